@@ -18,9 +18,8 @@ export function searchIndex(
   const { mode } = query;
   const allowed = allowedChunks(db, query);
   const parsed = parseQuery(query.query);
-  const scores = mode === "semantic" ? undefined : scoreKeywords(db, parsed);
-  const ranked = [...scores?.total ?? []].filter(([chunk]) => allowed?.has(chunk) ?? true)
-    .sort((a, b) => b[1] - a[1]);
+  const scores = mode === "semantic" ? undefined : scoreKeywords(db, parsed, allowed);
+  const ranked = [...scores?.total ?? []].sort((a, b) => b[1] - a[1]);
   const keyword = takeCandidates(db, ranked, query.keywordCandidates, query);
   const nearest = query.embedding ? nearestChunks(db, indexPath, query.embedding, allowed) : [];
   const vector = takeCandidates(db, nearest, query.vectorCandidates, query);

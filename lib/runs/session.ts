@@ -51,11 +51,12 @@ async function refreshIndex(
     consent.reachOf(...sources.map((source) => `connectors.${source.replace(":", ".")}`)),
   );
   options.onProgress?.({ type: "refreshing", sources });
-  const { syncSources } = await import("../retrieval/sync.ts");
+  const { refreshSources } = await import("../retrieval/refresh.ts");
   const { signal, onProgress } = options;
-  for (const { source, error } of await syncSources(workspace, { sources, consent, signal })) {
-    const message = `${source} was not refreshed: ${error?.message}`;
-    if (error) onProgress?.({ type: "warning", message });
+  // A tool that may embed its query is the one that could search by meaning.
+  const embed = allTools(plan).some((tool) => tool.sources && tool.supervisorGrants?.length);
+  for (const message of await refreshSources(workspace, { sources, consent, signal, embed })) {
+    onProgress?.({ type: "warning", message });
   }
 }
 

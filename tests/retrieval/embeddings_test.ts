@@ -30,7 +30,7 @@ Deno.test("semantic and hybrid search find by meaning, and explain their scores"
   assert.deepEqual(second.explain.terms, [{ term: "stalls", score: second.explain.bm25 }]);
 });
 
-Deno.test("an agent searches by meaning", async () => {
+Deno.test("an agent searches by meaning, also in what was edited since the last sync", async () => {
   await using server = embeddingServer();
   using p = indexed({
     ...FILES,
@@ -47,8 +47,18 @@ Deno.test("an agent searches by meaning", async () => {
       '[agent]\nname = "a"\nmodel = "f"\ntools = ["search"]\n[prompt]\nsystem = "s"',
   }, `${configOf(server)}\n[models.f]\nprovider = "fake"\nscript = ".ctx/script.json"`);
   await p.ok(["sync"]);
-  const { id } = await p.json(["agent", "run", "a", "go"]);
-  assert.match(JSON.stringify((await p.json(["agent", "inspect", id])).events), /engine stalls/);
+  const seen = async () => {
+    const { id } = await p.json(["agent", "run", "a", "go"]);
+    return JSON.stringify((await p.json(["agent", "inspect", id])).events);
+  };
+  p.write({ "road.md": "The engine roars." });
+  assert.match(await seen(), /engine roars/);
+  // A server that is down for the refresh costs a warning, and the next run catches up.
+  p.write({ "road.md": "The engine purrs." });
+  server.fail = (inputs) => inputs[0].includes("purrs") && refuse(503, "busy");
+  assert.match((await p.ok(["agent", "run", "a", "go"])).stderr, /by keyword only.*busy/);
+  server.fail = () => undefined;
+  assert.match(await seen(), /engine purrs/);
 });
 
 Deno.test("no text is embedded twice, through edits, renames and a full sync", async () => {

@@ -46,7 +46,35 @@ Deno.test("words are found as people type them", async () => {
   }
   assert.deepEqual(await p.find("2.10.3"), ["new.md"]);
   assert.deepEqual(await p.find('"load a profile"'), ["words.md"]);
-  assert.deepEqual(await p.find('"profile load"'), []);
+});
+
+Deno.test("nothing in a pasted report filters every file out", async () => {
+  using p = indexed(
+    {
+      "a/upload.py": "def retry_upload(): pass  # uploads are retried after a timeout",
+      "b/log.md": "It is giving up now",
+    },
+    '[connectors.filesystem.a]\nroot = "a"\n[connectors.filesystem.b]\nroot = "b"',
+  );
+  await p.sync();
+  const noise = Array.from({ length: 900 }, (_, i) => `0x7f${i}zz`).join(" ");
+  const reports = [
+    'The upload is not retried after a timeout and the log only says "giving up now"',
+    "The upload is not retried after a timeout and the log only says “no such words”",
+    'upload "no such words"',
+    '"timeout upload"',
+    '"retried after" "giving up"',
+    'File "/srv/app/main.py", line 3, in retry_upload',
+    '{"error": "timeout", "op": "upload"}',
+    '"""Retry the upload.""" on a 27" screen',
+    "-upload +missing NOT timeout AND site:example.com path:nowhere/* ^x",
+    `${noise} retry_upload`,
+  ];
+  for (const report of reports) assert.ok((await p.find(report)).includes("upload.py"), report);
+  assert.deepEqual(await p.find('upload "giving up"'), ["log.md"]);
+  assert.deepEqual(await p.find('upload "giving up"', { sources: ["filesystem:a"] }), [
+    "upload.py",
+  ]);
 });
 
 Deno.test("short words are found inside sentences without spaces", async () => {

@@ -10,12 +10,15 @@ export interface Term {
 /** A query as it is ranked. */
 export interface KeywordQuery {
   terms: Term[];
-  /** The quoted phrases, which a chunk has to contain. */
+  /** The quoted phrases of a short query. If any chunk has them all, only such chunks count. */
   required: string[][];
 }
 
-/** Beyond this, a pasted page would cost seconds and rank no better. */
-const MAX_TERMS = 96;
+/** How much of a pasted text is read, in pieces between spaces. */
+const MAX_PIECES = 4000;
+/** With more words than this around them, quotes are part of a story and ask for no exact match. */
+const MAX_WORDS_BESIDE_QUOTES = 6;
+const QUOTATION = /["“]([^"“”]*)["”]/g;
 const MAX_PHRASE_WORDS = 64;
 /** What two neighbouring words of the query add when they are neighbours in the text too. */
 const PAIR_WEIGHT = 0.3;
@@ -60,23 +63,26 @@ function termsOf(typed: string): Term[] {
 
 /** Reads any text as a query. Nothing in it is syntax, except for a pair of double quotes. */
 export function parseQuery(text: string): KeywordQuery {
-  const required = [...text.matchAll(/["“]([^"“”]*)["”]/g)]
+  const quoted = [...text.matchAll(QUOTATION)]
     .map((match) => wordsOf(match[1]!).slice(0, MAX_PHRASE_WORDS))
     .filter((words) => words.length > 0).slice(0, 8);
-  const typed = text.split(/[\s"“”,;!?()[\]{}，。？！、]+/, MAX_TERMS * 4)
+  const typed = text.split(/[\s"“”,;!?()[\]{}，。？！、]+/, MAX_PIECES)
     .map((piece) => piece.replace(/[.:]$/, "")).filter((piece) => wordsOf(piece).length > 0);
   const meaningful = typed.filter((piece) => !isStopWord(piece));
   const kept = meaningful.length ? meaningful : typed;
+  const isKept = new Set(kept);
   const pairs = typed.slice(1).flatMap((piece, i) => {
-    if (!kept.includes(piece) || !kept.includes(typed[i]!)) return [];
+    if (!isKept.has(piece) || !isKept.has(typed[i]!)) return [];
     return [{ words: [wordsOf(typed[i]!).at(-1)!, wordsOf(piece)[0]!], weight: PAIR_WEIGHT }];
   });
-  const phrases = required.map((words) => ({ words, weight: 1 }));
+  const phrases = quoted.map((words) => ({ words, weight: 1 }));
   // A repeated word counts again: it is what the question is about.
   const merged = new Map<string, Term>();
   for (const { words, weight } of [...phrases, ...kept.flatMap(termsOf), ...pairs]) {
     const key = words.join(" ").toLowerCase();
     merged.set(key, { words, weight: weight + (merged.get(key)?.weight ?? 0) });
   }
-  return { terms: [...merged.values()].slice(0, MAX_TERMS), required };
+  const isShort = quoted.length > 0 &&
+    wordsOf(text.replace(QUOTATION, " ")).length <= MAX_WORDS_BESIDE_QUOTES;
+  return { terms: [...merged.values()], required: isShort ? quoted : [] };
 }

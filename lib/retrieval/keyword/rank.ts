@@ -15,6 +15,9 @@ export interface KeywordScores {
  */
 const COLUMN_WEIGHTS = "0.9, 0.9, 0.6, 0.6";
 
+/** Past this many terms that match, a pasted page would cost seconds and rank no better. */
+const MAX_TERMS = 96;
+
 function phrase(words: readonly string[]): string {
   return `"${words.join(" ")}"`;
 }
@@ -45,27 +48,31 @@ function ftsRowCount(db: DatabaseSync): number {
   return count;
 }
 
-/** Scores every chunk that matches. Terms are scored one by one, so that each can have a weight. */
-export function scoreKeywords(db: DatabaseSync, query: KeywordQuery): KeywordScores {
+/** Scores every `allowed` chunk that matches. Terms are scored one by one, so each has a weight. */
+export function scoreKeywords(
+  db: DatabaseSync,
+  query: KeywordQuery,
+  allowed?: ReadonlySet<number>,
+): KeywordScores {
   const chunks = scalar(db, "SELECT count(*) FROM chunks");
   const ftsRows = ftsRowCount(db);
   const run = arrayQuery<[chunk: number, score: number]>(
     db,
     `SELECT rowid, -bm25(chunk_words, ${COLUMN_WEIGHTS}) FROM chunk_words(?)`,
   );
-  const required = query.required.length
-    ? new Map(run(query.required.map(phrase).join(" AND ")))
-    : undefined;
+  const exact = (query.required.length ? run(query.required.map(phrase).join(" AND ")) : [])
+    .map(([chunk]) => chunk).filter((chunk) => allowed?.has(chunk) ?? true);
+  const wanted = exact.length ? new Set(exact) : allowed;
   const total = new Map<number, number>();
-  const scored = query.terms.map(({ words, weight }) => {
-    const found = run(phrase(words));
-    const factor = weight * idfCorrection(found.length, chunks, ftsRows);
-    for (const [chunk, score] of found) {
-      if (required && !required.has(chunk)) continue;
-      total.set(chunk, (total.get(chunk) ?? 0) + score * factor);
-    }
-    return { term: words.join(" "), found, factor };
-  });
+  const scored: { term: string; found: [number, number][]; factor: number }[] = [];
+  for (const { words, weight } of query.terms) {
+    const matches = run(phrase(words));
+    const found = wanted ? matches.filter(([chunk]) => wanted.has(chunk)) : matches;
+    if (found.length === 0) continue;
+    const factor = weight * idfCorrection(matches.length, chunks, ftsRows);
+    for (const [chunk, score] of found) total.set(chunk, (total.get(chunk) ?? 0) + score * factor);
+    if (scored.push({ term: words.join(" "), found, factor }) === MAX_TERMS) break;
+  }
   const termsOf = (chunk: number) =>
     scored.flatMap(({ term, found, factor }) => {
       const match = found.find(([id]) => id === chunk);

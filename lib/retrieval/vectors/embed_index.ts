@@ -37,6 +37,10 @@ export interface EmbedOptions {
   limit?: number;
   /** Overrides `[embedding] batch_size`. */
   batchSize?: number;
+  /** Overrides `[embedding] max_retries`. */
+  retries?: number;
+  /** Embeds only the chunks of these sources, each `TYPE:NAME`. */
+  sources?: readonly string[];
   /** Only counts what is pending. */
   dryRun?: boolean;
   onProgress?(done: number, total: number): void;
@@ -126,7 +130,7 @@ export async function embedIndex(
   const { consent, signal, limit = Infinity } = options;
   const { indexPath, config: { embedding } } = workspace;
   await consent.require(consent.reachOf("db"));
-  const { model, embed } = await embeddingService(workspace, consent);
+  const { model, embed } = await embeddingService(workspace, consent, options.retries);
   readIndex(indexPath).close();
   using db = openDatabase(indexPath, INDEX_FORMAT);
   let reset = options.rebuild ?? false;
@@ -151,9 +155,11 @@ export async function embedIndex(
     const chunks = rows<PendingChunk>(
       db,
       `SELECT chunk, source_id, start_line, text FROM chunks CROSS JOIN documents USING (doc)
-        WHERE chunk > ? AND (? OR chunk NOT IN (SELECT chunk FROM chunk_vectors))
-        ORDER BY chunk LIMIT ?`,
-      ...[last, Number(reset), Math.min(options.batchSize ?? embedding.batch_size, limit - done)],
+        WHERE chunk > ?1 AND (?2 OR chunk NOT IN (SELECT chunk FROM chunk_vectors))
+          AND (?3 IS NULL OR source IN (SELECT value FROM json_each(?3)))
+        ORDER BY chunk LIMIT ?4`,
+      ...[last, Number(reset), options.sources ? JSON.stringify(options.sources) : null],
+      Math.min(options.batchSize ?? embedding.batch_size, limit - done),
     );
     if (chunks.length === 0) break;
     const passages = await passagesOf(chunks);
