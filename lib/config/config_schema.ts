@@ -28,7 +28,14 @@ const model = table({
   context_tokens: z.optional(integer(1)),
   max_retries: z.optional(integer(0, 20)),
   idle_timeout_seconds: z.optional(seconds),
-  price: z.optional(table({ input: amount, cached_input: z.optional(amount), output: amount })),
+  price: z.optional(
+    table({
+      input: amount,
+      cached_input: z.optional(amount),
+      cache_write: z.optional(amount),
+      output: amount,
+    }),
+  ),
 });
 
 const globs = { include_globs: z.optional(texts), exclude_globs: or(texts, []) };

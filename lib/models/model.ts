@@ -48,12 +48,16 @@ export interface ModelRequest {
    * data was made for another prefix, which some providers refuse.
    */
   rewrittenBefore?: number;
+  /** The most output that the budgets still pay for. It only ever lowers the model's own limit. */
+  maxOutputTokens?: number;
 }
 
-/** Token counts of one call. `input_tokens` includes the cached ones. */
+/** Token counts of one call. `input_tokens` includes those read from and written to a cache. */
 export interface TokenUsage {
   input_tokens: number;
   cached_input_tokens: number;
+  /** Absent means none. */
+  cache_write_tokens?: number;
   output_tokens: number;
 }
 

@@ -4,7 +4,7 @@ import { canonicalJson } from "../base/json.ts";
 import { CAPABILITIES } from "../config/capabilities.ts";
 import { without } from "../resolve/fixed_arguments.ts";
 import { whyNotResumable } from "../resolve/plan.ts";
-import { Suspension } from "../tools/backend.ts";
+import { effectOf, Suspension } from "../tools/backend.ts";
 import type { ApprovalRequest, Decision } from "../tools/call_events.ts";
 import type { Frame } from "./frame.ts";
 import { operatorName } from "./operator.ts";
@@ -20,13 +20,8 @@ function isSameCall(a: Call, b: Call, ignored: readonly string[] = []): boolean 
   return a.tool === b.tool && first === second;
 }
 
-/** What the person was shown of a call's effect. Lines that only moved make no difference. */
-function effectOf({ basis, diff, warning }: ApprovalRequest): string {
-  return JSON.stringify([basis, diff?.split("\n").filter((line) => /^[-+]/.test(line)), warning]);
-}
-
 function isSameRequest(a: ApprovalRequest, b: ApprovalRequest): boolean {
-  return isSameCall(a, b) && effectOf(a) === effectOf(b);
+  return isSameCall(a, b) && effectOf(a) === effectOf(b) && a.warning === b.warning;
 }
 
 /** Whether the same call, anywhere in the tree, already ended with its outcome unknown. */

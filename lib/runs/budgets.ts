@@ -41,10 +41,15 @@ export function checkBudgets(frame: Frame): void {
   }
 }
 
+/** What Anthropic and OpenAI charge for a token written to their caches, as a multiple of input. */
+const CACHE_WRITE_FACTOR = 1.25;
+
 /** What one model call cost in USD; undefined when the model has no price. */
 export function costOf({ price }: ModelSettings, usage: TokenUsage): number | undefined {
   if (!price) return;
-  const fresh = usage.input_tokens - usage.cached_input_tokens;
-  const cached = usage.cached_input_tokens * (price.cached_input ?? price.input);
-  return (fresh * price.input + cached + usage.output_tokens * price.output) / 1e6;
+  const { cached_input_tokens: read, cache_write_tokens: written = 0 } = usage;
+  return ((usage.input_tokens - read - written) * price.input +
+    read * (price.cached_input ?? price.input) +
+    written * (price.cache_write ?? price.input * CACHE_WRITE_FACTOR) +
+    usage.output_tokens * price.output) / 1e6;
 }

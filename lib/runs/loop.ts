@@ -116,6 +116,10 @@ function hostOf(frame: Frame): PreparationHost {
     record: (event) => tree.record(run, event),
     commit: () => tree.commit(),
     approve: (request, alsoFor) => approve(frame, request, alsoFor),
+    decisionOn(callId) {
+      if (run.state.approvals.has(callId)) tree.refresh(run);
+      return run.state.approvals.get(callId)?.decision;
+    },
     checkCancelled() {
       frame.pollCancel();
       signal.throwIfAborted();

@@ -10,8 +10,16 @@ import type { Shared } from "./shared.ts";
 export interface Preview {
   /** A unified diff. */
   diff?: string;
-  /** A hash of what the call would replace. If it differs later, the approval is asked again. */
+  /**
+   * A hash of what the call would replace or run. An approval ends when this changes, or a line
+   * that `diff` adds or removes.
+   */
   basis?: string;
+}
+
+/** What an approval covers of a preview. Lines that only moved make no difference. */
+export function effectOf({ basis, diff }: Preview): string {
+  return JSON.stringify([basis, diff?.split("\n").filter((line) => /^[-+]/.test(line))]);
 }
 
 /** What a prepared tool turned out to be. */
@@ -25,6 +33,11 @@ export interface CallContext {
   signal: AbortSignal;
   runId: string;
   callId: string;
+  /**
+   * The preview that this call's approval covered, taken again just before the call. A backend
+   * compares `basis` under its own lock, and refuses if it differs. Absent without an approval.
+   */
+  approved?: Preview;
   /** Starts this call's child run, or goes on with it, and gives its answer. */
   delegate(agent: string, input: string): Promise<string>;
   /** An earlier result of this run as the model first saw it, and how much of it fits a page. */

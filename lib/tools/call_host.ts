@@ -17,6 +17,8 @@ export interface CallHost {
    * approval covers this request too.
    */
   approve(request: ApprovalRequest, alsoFor?: readonly string[]): Promise<Decision>;
+  /** The decision on a call's latest request, by this process or any other. */
+  decisionOn(callId: string): Decision | undefined;
   /** Throws if the run was cancelled. Asked last before anything that cannot be repeated. */
   checkCancelled(): void;
   context(callId: string): CallContext;

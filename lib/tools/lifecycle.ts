@@ -2,10 +2,10 @@
 // what came back before the model sees it. Nothing here knows one tool from another.
 import { explain } from "../base/explain.ts";
 import type { Json } from "../base/json.ts";
-import { redactDeep, revealSecrets } from "../base/secrets.ts";
+import { revealSecrets } from "../base/secrets.ts";
 import { WORKER_LOST } from "../sandbox/worker.ts";
 import { admit, type Admitted, type Refused, type RequestedCall } from "./admit.ts";
-import { OutcomeUnknown, Suspension } from "./backend.ts";
+import { effectOf, OutcomeUnknown, type Preview, Suspension } from "./backend.ts";
 import type { CallStatus, Decision, ToolFinished } from "./call_events.ts";
 import type { CallHost } from "./call_host.ts";
 import { bounded } from "./output.ts";
@@ -75,34 +75,54 @@ function denial({ via, reason }: Decision): string {
   return reason ? `${why}: ${reason}` : why;
 }
 
-/** Gives the call's result when it ends without running. */
-async function seekApproval(host: CallHost, call: Admitted): Promise<ToolFinished | undefined> {
-  const { id, tool: { plan, backend }, args } = call;
-  host.commit();
-  let preview;
-  try {
-    preview = redactDeep(await backend.preview?.(args, host.signal), host.redact);
-  } catch (error) {
-    return failed(host, call, error, false);
-  }
-  const decision = await host.approve({
-    call_id: id,
-    tool: plan.name,
-    arguments: args,
-    capabilities: call.needsApproval,
-    warning: plan.warning,
-    ...preview,
-  });
-  if (!decision.approved) return finished(host, id, "denied", denial(decision));
+/** The result of a call that someone has denied. It comes before whatever else is wrong by now. */
+function standingDenial(host: CallHost, id: string): ToolFinished | undefined {
+  const decision = host.decisionOn(id);
+  if (decision?.approved === false) return finished(host, id, "denied", denial(decision));
 }
 
-async function execute(host: CallHost, call: Admitted): Promise<ToolFinished> {
+/**
+ * Gives the preview that was approved, or the call's result when it ends without running. A person
+ * can take long to decide, so the preview is then taken again, and a changed one is asked afresh.
+ */
+async function seekApproval(
+  host: CallHost,
+  call: Admitted,
+): Promise<{ approved: Preview } | ToolFinished> {
+  const { id, tool: { plan, backend }, args } = call;
+  host.commit();
+  let approved: Preview | undefined;
+  while (true) {
+    let preview: Preview;
+    try {
+      preview = await backend.preview?.(args, host.signal) ?? {};
+    } catch (error) {
+      const result = failed(host, call, error, false);
+      return standingDenial(host, id) ?? result;
+    }
+    if (approved && effectOf(approved) === effectOf(preview)) return { approved: preview };
+    const decision = await host.approve({
+      call_id: id,
+      tool: plan.name,
+      arguments: args,
+      capabilities: call.needsApproval,
+      warning: plan.warning,
+      ...preview,
+      diff: preview.diff && host.redact(preview.diff),
+    });
+    if (!decision.approved) return finished(host, id, "denied", denial(decision));
+    if (decision.via === "flag" || decision.via === "policy") return { approved: preview };
+    approved = preview;
+  }
+}
+
+async function execute(host: CallHost, call: Admitted, approved?: Preview): Promise<ToolFinished> {
   const { id, tool: { plan, backend } } = call;
   try {
     // Only the binding's own values are references; one that a model writes stays plain data.
     const value = await backend.call(
       { ...call.args, ...revealSecrets(plan.fixed) },
-      host.context(id),
+      { ...host.context(id), approved },
     );
     return finished(host, id, "ok", value, plan.maxOutputBytes);
   } catch (error) {
@@ -111,7 +131,11 @@ async function execute(host: CallHost, call: Admitted): Promise<ToolFinished> {
 }
 
 /** Runs calls side by side, and records their results in call order. */
-async function runTogether(host: CallHost, calls: readonly (Admitted | Refused)[]): Promise<void> {
+async function runTogether(
+  host: CallHost,
+  calls: readonly (Admitted | Refused)[],
+  approved?: Preview,
+): Promise<void> {
   const admitted = calls.filter((call) => "tool" in call);
   const hasEffect = admitted.some(({ tool }) => !tool.plan.repeatable);
   if (hasEffect) host.checkCancelled();
@@ -129,7 +153,9 @@ async function runTogether(host: CallHost, calls: readonly (Admitted | Refused)[
   host.commit();
   const results = await Promise.allSettled(
     calls.map((call) =>
-      "tool" in call ? execute(host, call) : finished(host, call.id, call.status, call.why)
+      "tool" in call
+        ? execute(host, call, approved)
+        : standingDenial(host, call.id) ?? finished(host, call.id, call.status, call.why)
     ),
   );
   for (const result of results) {
@@ -157,10 +183,10 @@ export async function runCalls(
     const reads = queue.findIndex((call) => !isPlainRead(call));
     const batch = queue.splice(0, reads < 0 ? queue.length : Math.max(1, reads));
     const first = batch[0]!;
-    const ended = "tool" in first && first.needsApproval.length
+    const asked = "tool" in first && first.needsApproval.length
       ? await seekApproval(host, first)
       : undefined;
-    if (ended) host.record(ended);
-    else await runTogether(host, batch);
+    if (asked && "status" in asked) host.record(asked);
+    else await runTogether(host, batch, asked?.approved);
   }
 }

@@ -43,6 +43,7 @@ const SHAPES: Shapes = {
     usage: z.looseObject({
       input_tokens: amount,
       cached_input_tokens: amount,
+      cache_write_tokens: z.optional(amount),
       output_tokens: amount,
     }),
     cost_usd: z.optional(amount),
