@@ -17,7 +17,7 @@ function bytesUnder(folder: string): number {
 function layOut(root: string, url: string): void {
   makeWorkspace(
     root,
-    `[models.default]\nprovider = "openai"\nmodel = "gpt-4.1"\nbase_url = "${url}"\ncontext_tokens = 1000000\n`,
+    `[models.default]\nprovider = "openai"\nmodel = "gpt-6.1-terra"\nbase_url = "${url}"\ncontext_tokens = 1000000\n`,
   );
   for (const folder of [".ctx/agents", "files"]) Deno.mkdirSync(join(root, folder));
   Deno.writeTextFileSync(

@@ -20,7 +20,7 @@ function* events(turn: number, item: Record<string, unknown>, content: string) {
     id: `resp_${turn}`,
     object: "response",
     created_at: 1,
-    model: "gpt-4.1",
+    model: "gpt-6.1-terra",
     status: "in_progress",
     output: [],
   };

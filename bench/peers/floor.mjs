@@ -3,7 +3,7 @@ const [baseURL, task] = globalThis.Deno?.args ?? globalThis.process.argv.slice(2
 const read = globalThis.Deno?.readTextFileSync ?? (await import("node:fs")).readFileSync;
 
 const request = {
-  model: "gpt-4.1",
+  model: "gpt-6.1-terra",
   stream: true,
   store: false,
   tools: [{

@@ -5,7 +5,7 @@ import { z } from "zod";
 
 export const [baseURL, task, variant] = argv.slice(2);
 export const endpoint = { baseURL, apiKey: "unused" };
-export const MODEL = "gpt-4.1";
+export const MODEL = "gpt-6.1-terra";
 export const SYSTEM = "Read what you are asked to.";
 export const MAX_STEPS = 5000;
 

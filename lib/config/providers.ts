@@ -4,11 +4,28 @@ import type { Config, ModelConfig } from "./config_schema.ts";
 /** The providers that need no endpoint and no key. */
 export const OFFLINE_PROVIDERS: readonly string[] = ["extractive", "fake"];
 
-/** Each remote provider's own endpoint, and the variable that its key is usually in. */
-export const REMOTE_PROVIDERS: Readonly<Record<string, { url: string; keyEnv: string }>> = {
-  "openai": { url: "https://api.openai.com/v1", keyEnv: "OPENAI_API_KEY" },
-  "openai-chat": { url: "https://api.openai.com/v1", keyEnv: "OPENAI_API_KEY" },
-  "anthropic": { url: "https://api.anthropic.com", keyEnv: "ANTHROPIC_API_KEY" },
+/** A provider's own endpoint, the variable that its key is usually in, and a model that it serves. */
+interface RemoteProvider {
+  url: string;
+  keyEnv: string;
+  model: string;
+}
+
+const OPENAI = {
+  url: "https://api.openai.com/v1",
+  keyEnv: "OPENAI_API_KEY",
+  model: "gpt-6.1-terra",
+};
+
+/** The providers that are reached over HTTP. */
+export const REMOTE_PROVIDERS: Readonly<Record<string, RemoteProvider>> = {
+  "openai": OPENAI,
+  "openai-chat": OPENAI,
+  "anthropic": {
+    url: "https://api.anthropic.com",
+    keyEnv: "ANTHROPIC_API_KEY",
+    model: "claude-sonnet-5-6",
+  },
 };
 
 /** Where requests go, and which variable holds their key. */

@@ -97,7 +97,7 @@ for (const { provider, mock: serve } of ADAPTERS) {
   });
 
   test("repairs an answer that misses the output schema", {
-    script: ["", '{"season": "spring"}'],
+    script: ["Spring.", '{"season": "spring"}'],
     agent: '\n[agent.output]\nschema = "answer.json"\n',
   }, async (p) => {
     const properties = { season: { type: "string" } };

@@ -12,7 +12,12 @@ for (const { provider, mock: serve } of ADAPTERS) {
       await body(conversation(model), mock);
       assert.deepEqual(mock.refusals, []);
     });
-  const usage = { input_tokens: 100, cached_input_tokens: 60, output_tokens: 7 };
+  const usage = {
+    input_tokens: 100,
+    cached_input_tokens: 60,
+    cache_write_tokens: 30,
+    output_tokens: 7,
+  };
 
   test("calls tools by their real names and streams the answer", [
     { text: "Looking.", calls: [search, search], usage },
@@ -49,7 +54,7 @@ for (const { provider, mock: serve } of ADAPTERS) {
   ];
   test("replays whatever a model sent as a valid history", [
     { calls: garbage },
-    {},
+    { stop: "length" },
     "done",
   ], async (talk) => {
     const { calls } = await talk.turn();
@@ -157,6 +162,55 @@ for (const { provider, mock: serve } of ADAPTERS) {
       assert.equal(mock.requests.length, 1);
     });
   }
+
+  const brokenOff = {
+    "an abnormal ending": { text: "There are three faults. First,", stop: "network_error" },
+    "an abnormal ending after a call": { calls: [search], stop: "insufficient_system_resource" },
+    "no content": {},
+    "only reasoning and blanks": { reasoning: "hm", text: "\n\n" },
+  };
+  for (const [what, turn] of Object.entries(brokenOff)) {
+    test(`retries, then fails, after ${what}`, [turn], async (talk, mock) => {
+      await assert.rejects(talk.turn(), {
+        code: "provider_unavailable",
+        message: new RegExp(turn.stop ?? "no content"),
+      });
+      assert.equal(mock.requests.length, 2);
+    }, { max_retries: 1 });
+  }
+
+  const limitOf = (body) => body.max_output_tokens ?? body.max_tokens;
+  test(
+    "asks for the lower of its own and the request's output limit",
+    () => "ok",
+    async (talk, mock) => {
+      for (const maxOutputTokens of [undefined, 100, 9000]) {
+        talk.request = {
+          ...talk.request,
+          messages: talk.request.messages.slice(0, 1),
+          maxOutputTokens,
+        };
+        await talk.turn();
+      }
+      assert.deepEqual(mock.requests.map(limitOf), [500, 100, 500]);
+    },
+    { max_output_tokens: 500 },
+  );
+
+  const tooLarge = { status: 400, message: "max_tokens is too large: at most 32768 are supported" };
+  test("takes a budget that leaves more than the model can write", (body) => ({
+    text: "done",
+    fault: limitOf(body) > 32_768 ? tooLarge : undefined,
+  }), async (talk) => {
+    talk.request.maxOutputTokens = 900_000;
+    assert.equal((await talk.turn()).text, "done");
+  }, { max_retries: 0 });
+
+  test("says what to do about a retired model", [{
+    fault: { status: 404, code: "model_not_found", message: "The model `m` has been deprecated." },
+  }], async (talk) => {
+    await assert.rejects(talk.turn(), { hint: /"m" is retired.*set model in \[models.test\]/ });
+  });
 
   test("bounds its retries", [{ fault: 503 }], async (talk, mock) => {
     await assert.rejects(talk.turn(), { code: "provider_unavailable", message: /tried 3 times/ });

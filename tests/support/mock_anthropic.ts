@@ -69,7 +69,7 @@ function check(body, headers) {
 }
 
 function stream({ reasoning, text, calls, stop, usage }, body) {
-  const written = Math.floor((usage?.input_tokens - usage?.cached_input_tokens) / 2);
+  const written = usage?.cache_write_tokens ?? 0;
   const counts = usage && {
     input_tokens: usage.input_tokens - usage.cached_input_tokens - written,
     cache_creation_input_tokens: written,

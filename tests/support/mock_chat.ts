@@ -86,11 +86,14 @@ function stream({ reasoning, text, calls, stop, usage }, body) {
   });
 
   const reasons = { length: "length", refusal: text ? "stop" : "content_filter" };
-  const ending = [chunk({}, reasons[stop] ?? (calls.length ? "tool_calls" : "stop"))];
+  const ending = [chunk({}, reasons[stop] ?? stop ?? (calls.length ? "tool_calls" : "stop"))];
   if (usage && body.stream_options?.include_usage) {
     const counts = {
       prompt_tokens: usage.input_tokens,
-      prompt_tokens_details: { cached_tokens: usage.cached_input_tokens },
+      prompt_tokens_details: {
+        cached_tokens: usage.cached_input_tokens,
+        cache_write_tokens: usage.cache_write_tokens,
+      },
       completion_tokens: usage.output_tokens,
     };
     ending.push(frame({ choices: [], usage: counts }));

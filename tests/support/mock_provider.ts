@@ -6,8 +6,8 @@
 // A turn is a string, or has any of:
 //   text, calls: [{ name (the wire name), arguments (an object, or a string sent as it is), id }]
 //   reasoning    text that later requests must send back, sealed, in its place
-//   usage        { input_tokens, cached_input_tokens, output_tokens }; null for none
-//   stop         "length" or "refusal"
+//   usage        { input_tokens, cached_input_tokens, cache_write_tokens, output_tokens }; null for none
+//   stop         "length", "refusal", or any other reason, which is sent as it is
 //   frames       the whole stream, as a list of texts, in place of all that
 //   fault        one fault, for every attempt; or a list, one an attempt, after which all is well
 //

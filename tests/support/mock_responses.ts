@@ -38,6 +38,7 @@ export const OPENAI_ERRORS = {
 
 function check(body) {
   demandKeys(body, PARAMETERS);
+  demand(!(body.max_output_tokens < 16), "max_output_tokens must be at least 16");
   demand(body.store === false, "this mock stores nothing");
   for (const tool of body.tools ?? []) {
     demandName(tool.name);
@@ -117,12 +118,15 @@ function stream(turn, body) {
     add(item, { arguments: "" }, "function_call_arguments", given);
   }
 
-  const filtered = turn.stop === "refusal" && !turn.text;
-  const reason = turn.stop === "length" ? "max_output_tokens" : filtered && "content_filter";
+  const reasons = { length: "max_output_tokens", refusal: !turn.text && "content_filter" };
+  const reason = reasons[turn.stop] ?? turn.stop;
   const status = reason ? "incomplete" : "completed";
   const usage = turn.usage && {
     input_tokens: turn.usage.input_tokens,
-    input_tokens_details: { cached_tokens: turn.usage.cached_input_tokens },
+    input_tokens_details: {
+      cached_tokens: turn.usage.cached_input_tokens,
+      cache_write_tokens: turn.usage.cache_write_tokens,
+    },
     output_tokens: turn.usage.output_tokens,
   };
   const incomplete_details = reason ? { reason } : null;

@@ -35,7 +35,7 @@ function parameters(settings: ModelSettings, request: ModelRequest, names: WireN
     : undefined;
   return {
     model: settings.model,
-    max_tokens: settings.max_output_tokens ?? DEFAULT_MAX_TOKENS,
+    max_tokens: request.maxOutputTokens,
     // One cache breakpoint follows the conversation's end. The other keeps the tools and the
     // system prompt cached across runs, and when old results are shortened.
     cache_control: CACHED,
@@ -60,13 +60,17 @@ export function messagesModel(settings: ModelSettings): Model {
       hint: `remove it from ${server.table}`,
     });
   }
-  return remoteModel(settings, server, {
-    path: "/v1/messages",
-    headers: { "anthropic-version": API_VERSION },
-    historyKey: "messages",
-    encode: encodeMessage,
-    parameters: (request, names) => parameters(settings, request, names),
-    frames: (response, controller) => Stream.rawEvents(response, controller),
-    reader: (onText) => new MessagesReader(onText),
-  });
+  return remoteModel(
+    { ...settings, max_output_tokens: settings.max_output_tokens ?? DEFAULT_MAX_TOKENS },
+    server,
+    {
+      path: "/v1/messages",
+      headers: { "anthropic-version": API_VERSION },
+      historyKey: "messages",
+      encode: encodeMessage,
+      parameters: (request, names) => parameters(settings, request, names),
+      frames: (response, controller) => Stream.rawEvents(response, controller),
+      reader: (onText) => new MessagesReader(onText),
+    },
+  );
 }

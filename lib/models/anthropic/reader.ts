@@ -8,7 +8,7 @@ import type {
 import type { Json } from "../../base/json.ts";
 import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { StreamError } from "../remote/failures.ts";
+import { brokeOff, StreamError } from "../remote/failures.ts";
 import { SEPARATOR } from "../remote/slots.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText } from "../remote/wire.ts";
@@ -21,11 +21,16 @@ interface Block {
   signature: string;
 }
 
-/** Stop reasons that are failures: the first makes the run shorten, the second is retried. */
-const FAILURES: Partial<Record<StopReason, string>> = {
-  model_context_window_exceeded: "the response exceeded the context window",
-  schema_enforcement_failed: "the response could not be held to its schema",
-};
+/** The stop reasons of a whole response. Any other is a failure. */
+const STOPS = new Map<StopReason | null, WireResponse["stop"]>([
+  [null, "end"],
+  ["end_turn", "end"],
+  ["tool_use", "end"],
+  ["stop_sequence", "end"],
+  ["max_tokens", "length"],
+  ["pause_turn", "length"],
+  ["refusal", "refusal"],
+]);
 
 function contentOf(delta: RawContentBlockDelta): string {
   if (delta.type === "text_delta") return delta.text;
@@ -67,8 +72,7 @@ export class MessagesReader implements Reader<RawMessageStreamEvent> {
       case "message_delta": {
         this.#count(event.usage);
         this.#stopReason = event.delta?.stop_reason ?? this.#stopReason;
-        const failure = this.#stopReason && FAILURES[this.#stopReason];
-        if (failure) throw new StreamError(failure);
+        if (!STOPS.has(this.#stopReason)) throw brokeOff(this.#stopReason);
         return true;
       }
       case "message_stop":
@@ -115,17 +119,18 @@ export class MessagesReader implements Reader<RawMessageStreamEvent> {
       }
     }
     const thought = slots.length > texts.length + calls.length;
-    const cutOff = this.#stopReason === "max_tokens" || this.#stopReason === "pause_turn";
+    if (this.#stopReason === "tool_use" && !calls.length) throw brokeOff("its call is missing");
     const usage = this.#usage;
     const read = tokens(usage?.cache_read_input_tokens);
+    const written = tokens(usage?.cache_creation_input_tokens);
     // Unlike ours, this API's input_tokens leaves out what was read from or written to the cache.
-    const input = tokens(usage?.input_tokens) + read + tokens(usage?.cache_creation_input_tokens);
+    const input = tokens(usage?.input_tokens) + read + written;
     return {
       text: texts.join(SEPARATOR),
       calls,
       replay: thought ? { anthropic: slots as unknown as Json } : undefined,
-      stop: this.#stopReason === "refusal" ? "refusal" : cutOff ? "length" : "end",
-      usage: usage && tokenUsage(input, read, usage.output_tokens),
+      stop: STOPS.get(this.#stopReason)!,
+      usage: usage && tokenUsage({ input, read, written, output: usage.output_tokens }),
     };
   }
 }

@@ -40,7 +40,7 @@ function chatMessage(message: Message, names: WireNames): ChatCompletionMessageP
 function parameters(
   settings: ModelSettings,
   server: Server,
-  { tools, outputSchema }: ModelRequest,
+  { tools, outputSchema, maxOutputTokens }: ModelRequest,
   names: WireNames,
 ): Parameters {
   const byOpenAi = server.official || server.host.endsWith(".azure.com");
@@ -56,7 +56,7 @@ function parameters(
     })),
     response_format: output && { type: "json_schema", json_schema: { name: "output", ...output } },
     // OpenAI's reasoning models refuse the older name, and Ollama ignores the newer.
-    [byOpenAi ? "max_completion_tokens" : "max_tokens"]: settings.max_output_tokens,
+    [byOpenAi ? "max_completion_tokens" : "max_tokens"]: maxOutputTokens,
     temperature: settings.temperature,
     reasoning_effort: settings.reasoning_effort as Parameters["reasoning_effort"],
     stream: true,

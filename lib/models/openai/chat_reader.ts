@@ -2,7 +2,7 @@ import type { ChatCompletionChunk } from "openai/resources/chat/completions";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { StreamError } from "../remote/failures.ts";
+import { brokeOff, StreamError } from "../remote/failures.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText, parsedArguments } from "../remote/wire.ts";
 
@@ -19,6 +19,19 @@ export type ChatReplay = {
 type CallDelta = Partial<ChatCompletionChunk.Choice.Delta.ToolCall> & { extra_content?: Json };
 type Delta = ChatCompletionChunk.Choice.Delta & Omit<ChatReplay, "extra_content">;
 type PartialCall = ToolCall & { index: number | undefined; extra: Json };
+
+/** What a finish reason means, in the spellings that servers use. Any other is a failure. */
+function stopOf(reason: string): WireResponse["stop"] | undefined {
+  if (
+    /^(stop(_sequence)?|end(_turn)?|eos(_token)?|completed?|(tool|function)_(calls?|use))$/i.test(
+      reason,
+    )
+  ) return "end";
+  if (/^((model_)?length|max_(output_)?tokens)$/i.test(reason)) return "length";
+  if (/^(content_filter|refusal|safety|sensitive|recitation|prohibited_content)/i.test(reason)) {
+    return "refusal";
+  }
+}
 
 /** Content is a string, or with some servers a list of parts. */
 function textOf(content: unknown): string {
@@ -50,7 +63,8 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
     const choice = chunk.choices?.[0];
     if (!choice) return false;
     const reason: string | null = choice.finish_reason;
-    if (reason === "error" || reason === "abort") throw new StreamError(choice);
+    if ("error" in choice && choice.error) throw new StreamError(choice);
+    if (reason && !stopOf(reason)) throw brokeOff(reason);
     if (reason) this.#finishReason = reason;
 
     const delta: Delta = choice.delta ?? {};
@@ -111,23 +125,26 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
     const extras = this.#calls.map(({ extra }) => extra);
     if (extras.some(Boolean)) chat.extra_content = extras;
     const usage = this.#usage;
-    const refused = this.#refused || this.#finishReason === "content_filter";
+    if (this.#finishReason === "tool_calls" && !extras.length) {
+      throw brokeOff("its call is missing");
+    }
     return {
       text: this.#text,
       // Calls count by their presence: Gemini finishes them with "stop".
       calls: this.#calls,
       replay: extras.length && Object.keys(chat).length ? { chat } : undefined,
-      stop: refused ? "refusal" : this.#finishReason?.endsWith("length") ? "length" : "end",
+      stop: this.#refused ? "refusal" : stopOf(this.#finishReason!)!,
       usage: usage
-        ? tokenUsage(
-          usage.prompt_tokens,
-          usage.prompt_tokens_details?.cached_tokens,
+        ? tokenUsage({
+          input: usage.prompt_tokens,
+          read: usage.prompt_tokens_details?.cached_tokens,
+          written: usage.prompt_tokens_details?.cache_write_tokens,
           // Gemini counts its thinking in the total alone.
-          Math.max(
+          output: Math.max(
             tokens(usage.completion_tokens),
             tokens(usage.total_tokens - usage.prompt_tokens),
           ),
-        )
+        })
         : undefined,
     };
   }

@@ -15,6 +15,9 @@ import { ResponsesReader } from "./responses_reader.ts";
 
 type Parameters = Omit<ResponseCreateParamsStreaming, "input">;
 
+/** The API refuses a lower limit. */
+const LEAST_OUTPUT = 16;
+
 function parameters(settings: ModelSettings, request: ModelRequest, names: WireNames): Parameters {
   const output = askableSchema(request.outputSchema, { allRequired: true });
   const effort = settings.reasoning_effort as NonNullable<Parameters["reasoning"]>["effort"];
@@ -30,7 +33,7 @@ function parameters(settings: ModelSettings, request: ModelRequest, names: WireN
       strict: false,
     })),
     text: output && { format: { type: "json_schema", name: "output", ...output } },
-    max_output_tokens: settings.max_output_tokens,
+    max_output_tokens: request.maxOutputTokens && Math.max(request.maxOutputTokens, LEAST_OUTPUT),
     temperature: settings.temperature,
     reasoning: effort && { effort },
     include: ["reasoning.encrypted_content"],
@@ -42,7 +45,6 @@ function parameters(settings: ModelSettings, request: ModelRequest, names: WireN
 /** The `openai` provider. Nothing is stored at OpenAI, so each request carries the whole run. */
 export function responsesModel(settings: ModelSettings): Model {
   const server = serverOf(settings);
-  const unreportedLimit = server.official ? undefined : settings.max_output_tokens;
   return remoteModel<ResponseStreamEvent>(settings, server, {
     path: "/responses",
     historyKey: "input",
@@ -50,6 +52,6 @@ export function responsesModel(settings: ModelSettings): Model {
       wireJson(inputItems(messages[index]!, names)).slice(1, -1),
     parameters: (request, names) => parameters(settings, request, names),
     frames,
-    reader: (onText) => new ResponsesReader(onText, unreportedLimit),
+    reader: (onText, limit) => new ResponsesReader(onText, server.official ? undefined : limit),
   });
 }

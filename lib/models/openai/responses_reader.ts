@@ -6,11 +6,19 @@ import type {
 import type { Json } from "../../base/json.ts";
 import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { StreamError } from "../remote/failures.ts";
+import { brokeOff, StreamError } from "../remote/failures.ts";
 import { SEPARATOR } from "../remote/slots.ts";
-import { tokenUsage } from "../remote/usage.ts";
+import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText } from "../remote/wire.ts";
 import type { ResponsesSlot as Slot } from "./responses_items.ts";
+
+/** The statuses, and reasons for being incomplete, of a whole response. Any other is a failure. */
+const STOPS = new Map<string, WireResponse["stop"]>([
+  ["completed", "end"],
+  ["max_output_tokens", "length"],
+  ["max_tokens", "length"],
+  ["content_filter", "refusal"],
+]);
 
 /** The slots, if they say more than the text and the calls do. */
 function replayOf(slots: Slot[]): Json | undefined {
@@ -28,6 +36,7 @@ export class ResponsesReader implements Reader<ResponseStreamEvent> {
   readonly #items: ResponseOutputItem[] = [];
   #shown = "";
   #separator = "";
+  #stop: WireResponse["stop"] | undefined;
   #final: FinalResponse | undefined;
 
   /** llama.cpp reports output that was cut off as complete; reaching `outputLimit` tells. */
@@ -58,10 +67,16 @@ export class ResponsesReader implements Reader<ResponseStreamEvent> {
         if (this.#shown) this.#separator = SEPARATOR;
         return true;
       case "response.completed":
-      case "response.incomplete":
-        if (event.response.status === "failed") throw new StreamError(event.response.error ?? {});
+      case "response.incomplete": {
+        const { status = event.type.slice("response.".length), error, incomplete_details } =
+          event.response;
+        if (error) throw new StreamError(error);
+        const ending = status === "incomplete" ? incomplete_details?.reason ?? status : status;
+        this.#stop = STOPS.get(ending);
+        if (!this.#stop) throw brokeOff(ending);
         this.#final = event.response;
         return true;
+      }
       case "response.failed":
         throw new StreamError(event.response?.error ?? {});
       case "error":
@@ -72,11 +87,11 @@ export class ResponsesReader implements Reader<ResponseStreamEvent> {
   }
 
   response(): WireResponse {
-    const { output, status, incomplete_details, usage } = this.#final!;
+    const { output, usage } = this.#final!;
     const texts: string[] = [];
     const calls: ToolCall[] = [];
     const slots: Slot[] = [];
-    let refused = incomplete_details?.reason === "content_filter";
+    let refused = this.#stop === "refusal";
     // Some servers send the items only one by one, and others only in the last event.
     for (const item of output?.length > this.#items.length ? output : this.#items) {
       const id = item.id ? { id: item.id } : {};
@@ -98,19 +113,20 @@ export class ResponsesReader implements Reader<ResponseStreamEvent> {
         slots.push({ type: item.type, ...id, ...phase, length: text.length });
       }
     }
-    const cutOff = status === "incomplete" ||
-      (this.#outputLimit !== undefined && usage?.output_tokens === this.#outputLimit);
+    const cutOff = this.#stop === "length" ||
+      (this.#outputLimit !== undefined && tokens(usage?.output_tokens) >= this.#outputLimit);
     return {
       text: texts.join(SEPARATOR) || this.#shown,
       calls,
       replay: replayOf(slots),
       stop: refused ? "refusal" : cutOff ? "length" : "end",
       usage: usage
-        ? tokenUsage(
-          usage.input_tokens,
-          usage.input_tokens_details?.cached_tokens,
-          usage.output_tokens,
-        )
+        ? tokenUsage({
+          input: usage.input_tokens,
+          read: usage.input_tokens_details?.cached_tokens,
+          written: usage.input_tokens_details?.cache_write_tokens,
+          output: usage.output_tokens,
+        })
         : undefined,
     };
   }

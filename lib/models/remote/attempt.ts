@@ -3,7 +3,7 @@ import { explain } from "../../base/explain.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { isLoopback } from "../../config/providers.ts";
 import type { ModelCallOptions } from "../model.ts";
-import type { Dialect, Frame, WireResponse } from "./dialect.ts";
+import type { Dialect, Frame, Reader, WireResponse } from "./dialect.ts";
 import { httpError, providerError, StreamError, TransientError, TRY_LATER } from "./failures.ts";
 import type { Server } from "./server.ts";
 
@@ -63,10 +63,21 @@ function failure(server: Server, error: unknown, connected: boolean): CtxError {
   );
 }
 
+function wholeResponse<Event>(server: Server, reader: Reader<Event>): WireResponse {
+  try {
+    const response = reader.response();
+    if (response.stop !== "end" || response.calls.length || response.text.trim()) return response;
+    throw new StreamError("the response has no content");
+  } catch (error) {
+    throw failure(server, error, true);
+  }
+}
+
 /** Sends one request. Gives a response only if the server said that it is whole. */
 export async function attempt<Event>(
   { server, dialect, url, headers, idleMs }: Channel<Event>,
   body: Uint8Array<ArrayBuffer>,
+  outputLimit: number | undefined,
   { signal, onText }: ModelCallOptions,
 ): Promise<WireResponse> {
   signal.throwIfAborted();
@@ -78,7 +89,7 @@ export async function attempt<Event>(
     stalled = true;
     abort();
   });
-  const reader = dialect.reader((delta) => delta && onText?.(delta));
+  const reader = dialect.reader((delta) => delta && onText?.(delta), outputLimit);
   let response: Response | undefined;
   let failed: CtxError | undefined;
   try {
@@ -104,7 +115,7 @@ export async function attempt<Event>(
     signal.removeEventListener("abort", abort);
   }
   signal.throwIfAborted();
-  if (reader.finished) return reader.response();
+  if (reader.finished) return wholeResponse(server, reader);
   if (stalled) {
     throw new TransientError(
       `${server.host} sent no content for ${idleMs / 1000} s`,

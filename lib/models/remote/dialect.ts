@@ -34,9 +34,9 @@ export interface Dialect<Event> {
    * only on that message, its two neighbours, `names` and `rewrittenBefore`.
    */
   encode(request: ModelRequest, index: number, names: WireNames): string;
-  /** The rest of the body. It has at least one key. */
+  /** The rest of the body. It has at least one key. `maxOutputTokens` is the limit to send. */
   parameters(request: ModelRequest, names: WireNames): object;
   /** The SDK's decoder of server-sent events. */
   frames(response: Response, controller: AbortController): AsyncIterable<Frame>;
-  reader(onText: (delta: string) => void): Reader<Event>;
+  reader(onText: (delta: string) => void, outputLimit: number | undefined): Reader<Event>;
 }

@@ -1,6 +1,7 @@
 // Sorts what went wrong into what the user, the run loop and the retry loop each need to know.
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
+import { REMOTE_PROVIDERS } from "../../config/providers.ts";
 import { ModelError, type ModelErrorCode } from "../model.ts";
 import type { Server } from "./server.ts";
 
@@ -22,18 +23,25 @@ export class StreamError extends Error {
   }
 }
 
+/** The error for a response that the server ended for a reason that is not known to be good. */
+export function brokeOff(reason: unknown): StreamError {
+  return new StreamError(`the response ended early (${reason})`);
+}
+
 export const TRY_LATER = "try again later: `ctx agent resume` continues the run";
 
 const QUOTA =
   /insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded|billing_(error|hard_limit)/i;
 const OVERFLOW = new RegExp(
-  "context_length_exceeded|exceed_context_size|request_too_large|prompt is too long|" +
+  "context_(length|window)_exceeded|exceed_context_size|request_too_large|prompt is too long|" +
     "maximum context length|exceed(s|ed)? (the )?(available )?context (window|size|limit|length)|" +
     "input token count.*exceeds",
   "i",
 );
 const BAD_KEY =
   /authentication_error|permission_error|invalid_api_key|valid API key|key not valid/i;
+const NO_MODEL =
+  /model_not_found|\bmodel\b.{0,100}(not found|not exist|deprecated|retired|shut down|decommissioned)/i;
 /** Inside a stream there is no status, and only these say that the request itself is at fault. */
 const BAD_REQUEST = /invalid_|not_found|_policy|content_filter/;
 
@@ -89,6 +97,16 @@ export function providerError(server: Server, body: unknown, response?: Response
     return new TransientError(message, TRY_LATER, response && requestedWait(response.headers));
   }
   if (transient) return final("provider_unavailable", TRY_LATER);
+  if (NO_MODEL.test(whole) || (status === 404 && server.official)) {
+    const example = server.official
+      ? `, such as "${REMOTE_PROVIDERS[server.provider]!.model}"`
+      : "";
+    return final(
+      "provider_rejected",
+      `"${server.model}" is retired, misspelt or not offered to you there: ` +
+        `set model in ${table} to one that is served${example}`,
+    );
+  }
   const other = server.official ? "" : '; most other servers need provider = "openai-chat"';
   return final(
     "provider_rejected",

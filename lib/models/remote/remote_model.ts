@@ -12,6 +12,9 @@ const DEFAULT_RETRIES = 4;
 /** A server that asks for a longer wait ends the call; the run can be resumed then. */
 const MAX_WAIT_MS = 120_000;
 
+const LIMIT_TOO_HIGH =
+  /max_\w*tokens.*(too large|at most|less than|exceed|valid range|maximum)|in the completion/i;
+
 /** Models send nothing while they reason, which at a high effort takes minutes. */
 function idleSeconds({ idle_timeout_seconds, reasoning_effort = "" }: ModelSettings): number {
   return idle_timeout_seconds ?? (/high|max/.test(reasoning_effort) ? 600 : 120);
@@ -61,11 +64,24 @@ export function remoteModel<Event>(
   };
   return {
     async respond(request, options) {
+      const own = settings.max_output_tokens;
+      let limit = request.maxOutputTokens === undefined
+        ? own
+        : Math.min(request.maxOutputTokens, own ?? Infinity);
       for (let retries = 0;; retries++) {
-        const { bytes, names } = body.encode(request);
+        const { bytes, names } = body.encode({ ...request, maxOutputTokens: limit });
         try {
-          return fromWire(await attempt(channel, bytes, options), names, bytes.length);
+          return fromWire(await attempt(channel, bytes, limit, options), names, bytes.length);
         } catch (error) {
+          // What a budget leaves may be more than the model can write, and then needs no limit.
+          if (
+            own === undefined && limit && error instanceof ModelError &&
+            LIMIT_TOO_HIGH.test(error.message)
+          ) {
+            limit = undefined;
+            retries--;
+            continue;
+          }
           if (!(error instanceof TransientError)) throw error;
           const { code, message, hint, waitMs = backoffMs(retries) } = error;
           const giveUp = (note: string) => new ModelError(code, message + note, { hint });

@@ -9,6 +9,8 @@ export interface Server extends Endpoint {
   host: string;
   /** The config table, as in `[models.default]`. */
   table: string;
+  provider: string;
+  model: string;
 }
 
 /** Reads the key now, so that a missing one is refused before a run starts. */
@@ -34,7 +36,8 @@ export function serverOf(settings: ModelSettings): Server {
       hint: 'add model = "NAME" to it',
     });
   }
-  return { ...endpoint, key, table, host: new URL(endpoint.url).host };
+  const { provider, model = "" } = settings;
+  return { ...endpoint, key, table, provider, model, host: new URL(endpoint.url).host };
 }
 
 /** `path` under the base URL, keeping its query (Azure's `api-version`). */
