@@ -33,9 +33,16 @@ export function readBytes(path: string, maxBytes: number = MIB, shown: string = 
   return Deno.readFileSync(path);
 }
 
-/** Reads a text file however it was saved (BOM, UTF-16, CRLF), giving LF line ends. */
+/** Reads UTF-8, or what a byte order mark names, giving LF line ends. Bad bytes become U+FFFD. */
 export function readText(path: string, maxBytes: number = MIB, shown: string = path): string {
   return withLf(decodeText(readBytes(path, maxBytes, shown)).text);
+}
+
+/** As {@link readText}, for a script or a schema, whose meaning a replaced byte would change. */
+export function readValidText(path: string, maxBytes: number = MIB, shown: string = path): string {
+  const { text, fault } = decodeText(readBytes(path, maxBytes, shown));
+  if (!fault) return withLf(text);
+  throw new InputError("bad_encoding", `${shown}: ${fault}`, { hint: "save the file as UTF-8" });
 }
 
 /** Gives `path` the mode of `like`, and its owner: root in a container would take over the file. */

@@ -1,11 +1,18 @@
 // Not node:crypto, whose import alone costs about as much as starting Deno.
 import { sha256 } from "@noble/hashes/sha2.js";
 import { canonicalJson } from "./json.ts";
-import { utf8 } from "./text.ts";
+import { decodeText, utf8, withLf } from "./text.ts";
 
 /** SHA-256 in hex. For bulk data, `crypto.subtle.digest` is faster. */
 export function sha256Hex(data: string | Uint8Array): string {
   return sha256(typeof data === "string" ? utf8(data) : data).toHex();
+}
+
+/** SHA-256 of a text file that ignores its byte order mark and line ends, and no other change. */
+export function textFileHash(bytes: Uint8Array): string {
+  const { text, fault } = decodeText(bytes);
+  // All invalid bytes decode alike, so such a file is hashed with a character for each byte.
+  return sha256Hex(withLf(fault ? new TextDecoder("latin1").decode(bytes) : text));
 }
 
 /** A 128-bit fingerprint of a JSON value that ignores key order. */

@@ -1,3 +1,5 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+
 const encoder = new TextEncoder();
 
 /** The UTF-8 bytes of `text`. */
@@ -5,41 +7,53 @@ export function utf8(text: string): Uint8Array<ArrayBuffer> {
   return encoder.encode(text);
 }
 
-/** The encodings that people's text files come in. */
-export type Encoding = "utf-8" | "utf-16le" | "utf-16be" | "windows-1252";
-
-/** A decoded file, with what it takes to write it back the same way. */
+/** A decoded file. */
 export interface DecodedText {
   text: string;
-  encoding: Encoding;
+  /** The WHATWG name of the encoding that was used, such as `utf-8` or `shift_jis`. */
+  encoding: string;
+  /** Whether the bytes start with a byte order mark, which `text` leaves out. */
   bom: boolean;
+  /** Set when `text` has U+FFFD in place of some bytes: "line 3 has bytes that are not UTF-8". */
+  fault?: string;
 }
 
-/** The encoding that a byte order mark at the start of `bytes` declares. */
-export function bomEncoding(bytes: Uint8Array): Encoding | undefined {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) return "utf-8";
-}
-
-/** Decodes by byte order mark, else as UTF-8, else as Windows-1252. Line ends are kept. */
-export function decodeText(bytes: Uint8Array): DecodedText {
-  const declared = bomEncoding(bytes);
-  if (declared) {
-    return { text: new TextDecoder(declared).decode(bytes), encoding: declared, bom: true };
-  }
+function faultIn(bytes: Uint8Array, text: string, encoding: string): string | undefined {
+  const at = text.indexOf("\ufffd");
+  if (at < 0) return;
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    return { text, encoding: "utf-8", bom: false };
+    // A file may hold that character in its own right.
+    new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    const encoding = "windows-1252";
-    return { text: new TextDecoder(encoding).decode(bytes), encoding, bom: false };
+    const line = withLf(text.slice(0, at)).split("\n").length;
+    return `line ${line} has bytes that are not ${encoding.toUpperCase()}`;
   }
 }
 
-/** Git's rule, a NUL near the start, except that UTF-16 with a byte order mark is text. */
-export function looksBinary(bytes: Uint8Array): boolean {
-  return !bomEncoding(bytes)?.startsWith("utf-16") && bytes.subarray(0, 8000).includes(0);
+/**
+ * The WHATWG decode: by the byte order mark, else as `label`. Nothing is guessed, and line ends are
+ * kept. The platform's decoder does it, since a library's tables would add 3 ms to every start.
+ */
+export function decodeText(bytes: Uint8Array, label = "utf-8"): DecodedText {
+  const marked = getBOMEncoding(bytes);
+  const decoder = new TextDecoder(marked ?? label);
+  const [text, { encoding }] = [decoder.decode(bytes), decoder];
+  return { text, encoding, bom: marked !== null, fault: faultIn(bytes, text, encoding) };
+}
+
+/** Whether {@link decodeText} knows an encoding by this name. */
+export function isEncoding(label: string): boolean {
+  try {
+    return Boolean(new TextDecoder(label));
+  } catch {
+    return false;
+  }
+}
+
+/** Git's rule, a NUL near the start, except that UTF-16 is text. */
+export function looksBinary(bytes: Uint8Array, label = "utf-8"): boolean {
+  return bytes.subarray(0, 8000).includes(0) &&
+    !new TextDecoder(getBOMEncoding(bytes) ?? label).encoding.startsWith("utf-16");
 }
 
 /** Turns CRLF and lone CR into LF. */

@@ -1,8 +1,8 @@
 // Which files of the project a command line runs, as opposed to those that it works on.
 import { basename, isAbsolute } from "node:path";
 import { readBytes, statIfPresent } from "../base/files.ts";
-import { sha256Hex } from "../base/hash.ts";
-import { decodeText, looksBinary, withLf } from "../base/text.ts";
+import { textFileHash } from "../base/hash.ts";
+import { looksBinary } from "../base/text.ts";
 import { resourcePath, type Workspace } from "../config/workspace.ts";
 
 const INTERPRETER =
@@ -47,7 +47,7 @@ export function scriptIndex(workspace: Workspace, argv: readonly string[]): numb
 export function scriptHash(path: string): string | null {
   try {
     const bytes = readBytes(path);
-    return looksBinary(bytes) ? null : sha256Hex(withLf(decodeText(bytes).text));
+    return looksBinary(bytes) ? null : textFileHash(bytes);
   } catch {
     return null;
   }

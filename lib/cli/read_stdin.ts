@@ -1,6 +1,7 @@
 import { InputError } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
 import { decodeText, withLf } from "../base/text.ts";
+import { warn } from "./terminal.ts";
 
 /** All of stdin as text. It stops reading, and refuses, as soon as there is more than `maxBytes`. */
 export async function readStdin(maxBytes: number): Promise<string> {
@@ -17,5 +18,7 @@ export async function readStdin(maxBytes: number): Promise<string> {
       );
     }
   }
-  return withLf(decodeText(await new Blob(parts).bytes()).text);
+  const { text, fault } = decodeText(await new Blob(parts).bytes());
+  if (fault) warn(`stdin: ${fault}, which are read as \ufffd; convert it first, as with iconv`);
+  return withLf(text);
 }

@@ -3,6 +3,7 @@ import {
   amount,
   anyTable,
   capabilities,
+  encoding,
   envName,
   httpUrl,
   integer,
@@ -38,11 +39,16 @@ const model = table({
   ),
 });
 
-const globs = { include_globs: z.optional(texts), exclude_globs: or(texts, []) };
+/** The keys of every source that holds files. */
+const files = {
+  include_globs: z.optional(texts),
+  exclude_globs: or(texts, []),
+  encoding: z.optional(encoding),
+};
 
 const filesystem = table({
   root: or(text, "."),
-  ...globs,
+  ...files,
   follow_symlinks: or(z.boolean(), false),
   max_extract_bytes: z.optional(integer(1)),
 });
@@ -51,7 +57,7 @@ const git = table({
   url: text,
   branch: z.optional(text),
   root: or(text, "."),
-  ...globs,
+  ...files,
   shallow: or(z.boolean(), false),
   cache_dir: z.optional(text),
 });
@@ -60,7 +66,7 @@ const s3 = table({
   bucket: text,
   prefix: or(z.string(), ""),
   region: or(text, "us-east-1"),
-  ...globs,
+  ...files,
   endpoint_url: z.optional(httpUrl),
 });
 
@@ -115,7 +121,7 @@ const luaTool = table({
 
 /** `config.toml`, global or of a workspace. */
 export const configSchema = table({
-  workspace: section({ id: z.optional(text) }),
+  workspace: section({ id: z.optional(text), encoding: z.optional(encoding) }),
   db: section({ path: or(text, ".ctx/data/ctx.sqlite") }),
   chunking: section({ max_tokens: or(integer(1), 700), overlap_tokens: or(integer(0), 80) }),
   retrieval: section({

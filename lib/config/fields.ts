@@ -1,5 +1,6 @@
 // Building blocks of the file schemas. zod/mini keeps the static commands' start-up small.
 import * as z from "zod/mini";
+import { isEncoding } from "../base/text.ts";
 import { CAPABILITIES } from "./capabilities.ts";
 
 /** A table with exactly these keys. An unknown key's issue carries the allowed ones. */
@@ -45,6 +46,10 @@ export const envName = z.string().check(
     /^[A-Za-z_][A-Za-z0-9_]*$/,
     "give the name of an environment variable, such as MY_TOKEN, not its value",
   ),
+);
+
+export const encoding = z.string().check(
+  z.refine(isEncoding, 'give the name of an encoding, such as "windows-1252" or "shift_jis"'),
 );
 
 export const httpUrl = z.string().check(

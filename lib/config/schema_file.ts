@@ -1,5 +1,5 @@
 import { explain } from "../base/explain.ts";
-import { MIB, readText } from "../base/files.ts";
+import { MIB, readValidText } from "../base/files.ts";
 import { isObject, type JsonObject, parseJson } from "../base/json.ts";
 import { schemaFault } from "../base/json_schema.ts";
 
@@ -10,7 +10,7 @@ export function readSchemaFile(
   report: (message: string, hint: string) => void,
 ): JsonObject | undefined {
   try {
-    const schema = parseJson(readText(path, MIB, shown), shown);
+    const schema = parseJson(readValidText(path, MIB, shown), shown);
     const fault = schemaFault(schema);
     if (isObject(schema) && !fault) return schema;
     report(`${shown} is not a usable JSON Schema: ${fault}`, "correct the schema");

@@ -1,8 +1,9 @@
 import { parse, TomlError } from "smol-toml";
 import { CtxError, type Problem } from "../base/errors.ts";
 import { explain } from "../base/explain.ts";
-import { MIB, readText } from "../base/files.ts";
+import { MIB, readBytes } from "../base/files.ts";
 import { type JsonObject, MAX_JSON_DEPTH, nestsTooDeep } from "../base/json.ts";
+import { decodeText, withLf } from "../base/text.ts";
 import { type KeyPath, lineOf } from "./toml_lines.ts";
 
 /** A parsed resource file that can say where its keys are. */
@@ -25,7 +26,7 @@ function syntaxHint(line: string): string {
   if (/[“”‘’]/.test(line)) return 'replace the curly quotes with straight ones (")';
   if (/[\u00a0\u200b\u3000]/.test(line)) return "replace the non-breaking space with a plain one";
   if (line.startsWith("```")) return "remove the Markdown fence around the file";
-  if (line.includes("\0")) return "save the file as UTF-8";
+  if (/[\0\ufffd]/.test(line)) return "save the file as UTF-8";
   if (/"[^"]*\\/.test(line)) return "write a path with forward slashes, or in 'single quotes'";
   return "correct the TOML on this line; strings need quotes, and a key may appear only once";
 }
@@ -37,15 +38,24 @@ export function readToml(
 ): TomlFile | undefined {
   let source = "";
   try {
-    source = readText(place.path, MIB, "the file");
+    const { text, fault, encoding } = decodeText(readBytes(place.path, MIB, "the file"));
+    source = withLf(text);
     const parsed = parse(source);
     if (nestsTooDeep(parsed)) {
       throw new CtxError("too_deep", `values nest deeper than ${MAX_JSON_DEPTH} levels`, {
         hint: "flatten the value",
       });
     }
+    const json = JSON.stringify(parsed);
+    // A bad byte in a comment does no harm.
+    if (fault && json.includes("\ufffd")) {
+      const line = source.split("\n").findIndex((line) => /^(?!\s*#).*\ufffd/.test(line)) + 1 || 1;
+      const message = `a value has bytes that are not ${encoding.toUpperCase()}`;
+      problems.push({ file: place.shown, line, message, hint: "save the file as UTF-8" });
+      return;
+    }
     // Through JSON, so that dates are strings and tables are ordinary objects.
-    return { ...place, source, data: JSON.parse(JSON.stringify(parsed)) };
+    return { ...place, source, data: JSON.parse(json) };
   } catch (error) {
     if (error instanceof TomlError) {
       const message = error.message.split("\n")[0]!.replace(

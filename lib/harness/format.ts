@@ -1,7 +1,7 @@
 // From bytes to a state or an undo record. What is not understood is refused, never repaired.
 import { CtxError } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { bomEncoding } from "../base/text.ts";
+import { decodeText } from "../base/text.ts";
 import { JsonFault, offsetOf, parseExact } from "./exact_json.ts";
 import { type HarnessState, KINDS, type UndoRecord } from "./types.ts";
 
@@ -34,14 +34,10 @@ function listAt(parent: JsonObject, key: string): unknown[] {
 }
 
 function decode(bytes: Uint8Array, file: string, check: (root: JsonObject) => void): unknown {
-  // Unlike other text, no fallback to Windows-1252: the next write would make one bad byte's
-  // misreading of every other character permanent.
-  const encoding = bomEncoding(bytes) ?? "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes);
+  const { text, encoding, fault: badBytes } = decodeText(bytes);
   try {
-    try {
-      if (text.includes("\ufffd")) new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    } catch {
+    // The next write would make the loss of those bytes permanent.
+    if (badBytes) {
       throw new JsonFault(`these bytes are not ${encoding.toUpperCase()}`, text.indexOf("\ufffd"));
     }
     const root = parseExact(text);

@@ -1,7 +1,7 @@
 // The `fake` provider plays back a script, so that an agent can be tested with no model.
 import { sleep } from "../base/async.ts";
 import { InputError } from "../base/errors.ts";
-import { MIB, readText } from "../base/files.ts";
+import { MIB, readValidText } from "../base/files.ts";
 import { isObject, type Json, type JsonObject, parseJson } from "../base/json.ts";
 import { suggest } from "../base/suggest.ts";
 import { count, oneLine } from "../base/text.ts";
@@ -35,7 +35,7 @@ function readScript(path: string): Turn[] {
       ? Number(value)
       : refuse(`${at} must be a whole number, 0 or more`);
 
-  const script = parseJson(readText(path, MIB), path);
+  const script = parseJson(readValidText(path, MIB), path);
   const turns = isObject(script) ? object(script, "the script", ["turns"]).turns : script;
   return list(turns, "the turns").map((written, t) => {
     const at = `turn ${t + 1}`;

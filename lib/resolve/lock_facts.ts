@@ -1,10 +1,10 @@
 // What the authority lock says of each agent: all that decides what it can do, and nothing else.
 // Prompts and descriptions are left out, and so is whatever differs between two checkouts.
 import { readBytes } from "../base/files.ts";
-import { fingerprint, sha256Hex } from "../base/hash.ts";
+import { fingerprint, textFileHash } from "../base/hash.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { isInside, portablePath } from "../base/paths.ts";
-import { decodeText, looksBinary, withLf } from "../base/text.ts";
+import { looksBinary } from "../base/text.ts";
 import type { FileScope } from "../catalog/file_scope.ts";
 import { CAPABILITIES } from "../config/capabilities.ts";
 import { dataPath, resourcePath, type Workspace } from "../config/workspace.ts";
@@ -46,7 +46,7 @@ function place(root: string, path: string): string {
 function textHash(path: string): string {
   try {
     const bytes = readBytes(path, MAX_SCRIPT_BYTES);
-    if (!looksBinary(bytes)) return `sha256:${sha256Hex(withLf(decodeText(bytes).text))}`;
+    if (!looksBinary(bytes)) return `sha256:${textFileHash(bytes)}`;
   } catch (error) {
     if (error instanceof Deno.errors.NotCapable) throw error;
   }

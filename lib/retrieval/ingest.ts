@@ -17,6 +17,8 @@ export interface IngestSettings {
   recipe: string;
   chunking: ChunkSettings;
   maxBytes: number;
+  /** Of text files with no byte order mark; by default UTF-8. */
+  encoding?: string;
   redact: Redact;
   reader: TextReader;
 }
@@ -94,7 +96,7 @@ export async function ingest(
   try {
     extracted = typeof content === "string"
       ? { text: content }
-      : await settings.reader.read(content, source_id, MAX_ITEM_BYTES);
+      : await settings.reader.read(content, source_id, MAX_ITEM_BYTES, settings.encoding);
   } catch (error) {
     return unusable(messageOf(error), error instanceof ExtractionLost);
   }
@@ -103,6 +105,10 @@ export async function ingest(
   const title = item.title || extracted.title || titleOf(body, content_type) ||
     source_id.slice(source_id.lastIndexOf("/") + 1);
   const { source_url, author } = item;
+  const encoding_warning = extracted.fault &&
+    `${extracted.fault}; if it has another encoding, set \`encoding\` in [connectors.${
+      source.replace(":", ".")
+    }]`;
   return {
     ...key,
     title: clean(title),
@@ -111,7 +117,7 @@ export async function ingest(
     created_at: timeOf(item, "created_at"),
     updated_at: timeOf(item, "updated_at"),
     content_type,
-    metadata: JSON.stringify(redactDeep(item.metadata ?? {}, redact)),
+    metadata: JSON.stringify({ ...redactDeep(item.metadata ?? {}, redact), encoding_warning }),
     chunks: chunkText(body, settings.chunking, isProse(source_id, content_type)),
   };
 }

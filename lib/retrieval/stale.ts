@@ -1,12 +1,14 @@
 import type { DatabaseSync } from "node:sqlite";
 import { join } from "node:path";
-import { readText } from "../base/files.ts";
+import { readBytes } from "../base/files.ts";
 import { own } from "../base/json.ts";
+import { decodeText, withLf } from "../base/text.ts";
 import { dataPath, type Workspace } from "../config/workspace.ts";
 import { fileStamp } from "./connectors/file_version.ts";
 import { bodyOf, chunksOf, findDocument } from "./documents.ts";
 import { isPacked } from "./extract/content_type.ts";
 import { readIndex } from "./open_index.ts";
+import { sourceEncoding } from "./source_encoding.ts";
 import type { SearchResult } from "./types.ts";
 
 const PREFIX = "filesystem:";
@@ -27,7 +29,8 @@ function hasChanged(workspace: Workspace, db: DatabaseSync, found: Indexed): boo
     const verbatim = !extracted && !body.includes("[redacted:");
     if (!verbatim) return stamp !== row.version?.split("?")[0];
     // A checkout or a copy gives a file new times and leaves its text as it was.
-    return readText(path, body.length * 4 + 4) !== body;
+    const bytes = readBytes(path, body.length * 4 + 4);
+    return withLf(decodeText(bytes, sourceEncoding(workspace.config, found.source)).text) !== body;
   } catch {
     return true;
   }

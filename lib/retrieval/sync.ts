@@ -13,6 +13,7 @@ import { TextReader } from "./extract/mod.ts";
 import type { IngestSettings } from "./ingest.ts";
 import { readIndexIfPresent, rows } from "./open_index.ts";
 import { INDEX_FORMAT } from "./schema.ts";
+import { sourceEncoding } from "./source_encoding.ts";
 import { checkSelectors, selects } from "./source_filter.ts";
 import { type SyncProgress, type SyncReport, syncSource } from "./sync_source.ts";
 import { parseTime } from "./time.ts";
@@ -44,7 +45,7 @@ export interface SyncOptions {
 }
 
 /** Raise it when extraction or chunking changes, and each file is read again at the next sync. */
-const PIPELINE = 2;
+const PIPELINE = 3;
 
 /** Creates or migrates the index without syncing. The caller sees to consent for `db`. */
 export function ensureIndex(workspace: Workspace): void {
@@ -70,13 +71,21 @@ function settingsOf(
   const maxBytes = Math.min(local?.max_extract_bytes ?? Infinity, MAX_ITEM_BYTES);
   const table = type === "custom" ? {} : connectors[type as keyof typeof connectors][name];
   // Globs choose items and do not shape them. The root is in a local file's URL.
-  const shaping = { ...table, include_globs: null, exclude_globs: null };
+  const encoding = sourceEncoding(workspace.config, source);
+  const shaping = { ...table, encoding, include_globs: null, exclude_globs: null };
   const recipe = fingerprint([PIPELINE, chunking, shaping, local && workspace.root]).slice(0, 8);
-  return { source, recipe, chunking, maxBytes };
+  return { source, recipe, chunking, maxBytes, encoding };
 }
 
 function emptyReport(source: string): SyncReport {
   return { source, added: 0, updated: 0, unchanged: 0, removed: 0, skipped: [] };
+}
+
+/** The indexed files of a source that hold invalid bytes, whichever sync read them. */
+function encodingWarnings(db: DatabaseSync, source: string): NonNullable<SyncReport["warnings"]> {
+  const sql = `SELECT source_id, metadata ->> 'encoding_warning' AS reason FROM documents
+    WHERE source = ? AND instr(metadata, '"encoding_warning":') AND reason NOTNULL ORDER BY 1`;
+  return rows<{ source_id: string; reason: string }>(db, sql, source).map((row) => ({ ...row }));
 }
 
 function prune(db: DatabaseSync, configured: readonly string[], dryRun = false): SyncReport[] {
@@ -121,6 +130,8 @@ export async function syncSources(
       const connector = await openConnector(workspace, source, options);
       const settings = { ...settingsOf(workspace, source), redact, reader };
       await syncSource({ db, connector, settings, options: { ...options, since, until }, report });
+      const warnings = encodingWarnings(db, source);
+      if (warnings.length > 0) report.warnings = warnings;
     } catch (thrown) {
       signal?.throwIfAborted();
       const { code, message, hint } = explain(thrown);

@@ -16,6 +16,8 @@ export interface SyncReport {
   removed: number;
   /** What could not be indexed, and why. */
   skipped: { source_id: string; reason: string }[];
+  /** What is indexed with a flaw, and why. Absent when nothing is. */
+  warnings?: { source_id: string; reason: string }[];
   /** Set when the source failed. What had been read by then is kept, and nothing is removed. */
   error?: { code: string; message: string; hint?: string };
 }

@@ -164,7 +164,7 @@ Deno.test("files resolve the same however they were saved", async () => {
       (t) => `\ufeff${t}`,
       (t) => t.replaceAll("\n", "\r\n"),
       utf16,
-      latin1,
+      (t) => new Uint8Array([...latin1("# café\n"), ...new TextEncoder().encode(t)]),
     ]
   ) {
     p.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, save(text)])));
@@ -173,6 +173,12 @@ Deno.test("files resolve the same however they were saved", async () => {
     hashes.add(hash);
   }
   assert.equal(hashes.size, 1);
+  p.write({ ".ctx/agents/a.toml": latin1(files[".ctx/agents/a.toml"]) });
+  const { stderr } = await p.run(["agent", "show", "a"]);
+  assert.match(
+    stderr,
+    /a\.toml:\d+: a value has bytes that are not UTF-8[^]*save the file as UTF-8/,
+  );
 });
 
 Deno.test("reach is shown, needs consent, and needs it again once it changes", async () => {

@@ -70,19 +70,18 @@ Deno.test("each format is found by its words, and a file that cannot be read is 
     "A.XLSX": XLSX,
     "a.html": "<title>Zoo</title><p>Gir<b>affe</b></p>",
     "utf16.txt": latin1("\xff\xfe" + "Élan".replace(/./g, "$&\0")),
-    "ansi.txt": latin1("\x93Cr\xe8me\x94"),
     "bad.pdf": "%PDF-1.4 cut short",
     "bad.docx": "no zip",
     "blank.pdf": pdf(latin1("")),
   });
   const { stdout, stderr } = await p.ok(["sync"]);
-  assert.equal(stdout, "filesystem:project: 7 added, 3 skipped\n");
+  assert.equal(stdout, "filesystem:project: 6 added, 3 skipped\n");
   assert.match(
     stderr,
     /^ {2}skipped bad.docx: .*\n {2}skipped bad.pdf: .*\n {2}skipped blank.pdf: .*OCR.*\n$/,
   );
   const found = { heron: "a.pdf", walrus: "a.docx", pelican: "a.pptx", otter: "A.XLSX" };
-  const texts = { giraffe: "a.html", elan: "utf16.txt", creme: "ansi.txt" };
+  const texts = { giraffe: "a.html", elan: "utf16.txt" };
   for (const [word, path] of Object.entries({ ...found, ...texts })) {
     assert.deepEqual(await p.find(word), [path]);
   }

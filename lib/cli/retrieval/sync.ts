@@ -8,7 +8,16 @@ import { noteFault } from "../report_error.ts";
 import { noteLog } from "../script/log.ts";
 import { bold, dim, note, print, printJson, progress, warn, yellow } from "../terminal.ts";
 
-const SKIPS_SHOWN = 20;
+const FILES_SHOWN = 20;
+
+function noteFiles(what: string, files: SyncReport["skipped"]): void {
+  for (const { source_id, reason } of files.slice(0, FILES_SHOWN)) {
+    note(dim(`  ${what} ${source_id}: ${reason}`));
+  }
+  if (files.length > FILES_SHOWN) {
+    note(dim(`  and ${files.length - FILES_SHOWN} more; --json lists them all`));
+  }
+}
 
 function printReport(report: SyncReport, isPeriod: boolean): void {
   const { source, added, updated, unchanged, removed, skipped, error } = report;
@@ -16,12 +25,8 @@ function printReport(report: SyncReport, isPeriod: boolean): void {
   const summary = counts.filter(([, n]) => n > 0).map(([what, n]) => `${n} ${what}`).join(", ");
   const nothing = isPeriod ? "nothing was updated in that period" : "no documents";
   if (summary || !error) print(bold(source), ": ", summary || nothing);
-  for (const { source_id, reason } of skipped.slice(0, SKIPS_SHOWN)) {
-    note(dim(`  skipped ${source_id}: ${reason}`));
-  }
-  if (skipped.length > SKIPS_SHOWN) {
-    note(dim(`  and ${skipped.length - SKIPS_SHOWN} more; --json lists them all`));
-  }
+  noteFiles("skipped", skipped);
+  noteFiles("indexed", report.warnings ?? []);
 }
 
 /** Embeds what the sync brought. A failure is a warning: the sync stands, and keyword search works. */

@@ -1,9 +1,10 @@
 import { join, relative, resolve, sep } from "node:path";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import picomatch from "picomatch";
 import { explain } from "../../base/explain.ts";
 import { readBytes } from "../../base/files.ts";
 import { isInside, isSecretName, portablePath, realPath } from "../../base/paths.ts";
-import { bomEncoding, decodeText } from "../../base/text.ts";
+import { decodeText } from "../../base/text.ts";
 import { fault, type HostFunction, type Value } from "../vm/stack.ts";
 
 const MAX_FILE_BYTES = 50_000_000;
@@ -28,7 +29,7 @@ function locate(folder: string, path: string): string {
 
 function read(folder: string, path: string): Value {
   const bytes = readBytes(locate(folder, path), MAX_FILE_BYTES, JSON.stringify(path));
-  return bomEncoding(bytes) ? decodeText(bytes).text : bytes;
+  return getBOMEncoding(bytes) ? decodeText(bytes).text : bytes;
 }
 
 /** A file that `read` would give. Anything else is left out of a list. */

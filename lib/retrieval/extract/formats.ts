@@ -25,10 +25,11 @@ export async function extract(
   bytes: Uint8Array,
   path: string,
   maxLength: number,
+  encoding?: string,
 ): Promise<Extracted> {
   const format = extensionOf(path);
   const read = await PACKED.get(format)?.();
-  if (!read) return await readPlain(bytes, path);
+  if (!read) return await readPlain(bytes, path, encoding);
   const out = new TextSink(maxLength);
   let title: string | undefined;
   try {

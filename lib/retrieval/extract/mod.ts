@@ -36,7 +36,7 @@ export class TextReader {
 
   /** As {@link extract}, within the time limit. Calls may overlap. */
   read(...file: Parameters<typeof extract>): Promise<Extracted> {
-    if (!mayTakeLong(file[0], file[1])) return readPlain(file[0], file[1]);
+    if (!mayTakeLong(file[0], file[1])) return readPlain(file[0], file[1], file[3]);
     const text = this.#queue.then(() => this.#ask(file));
     this.#queue = text.catch(() => {});
     return text;

@@ -5,12 +5,18 @@ import { contentTypeOf } from "./content_type.ts";
 export interface Extracted {
   text: string;
   title?: string;
+  /** Says where bytes were not valid in the file's encoding, and so were replaced. */
+  fault?: string;
 }
 
-/** Reads a text file or an HTML page. */
-export async function readPlain(bytes: Uint8Array, path: string): Promise<Extracted> {
-  if (looksBinary(bytes)) throw new Error("binary file");
-  const { text } = decodeText(bytes);
-  if (contentTypeOf(path) !== "text/html") return { text };
-  return (await import("./html.ts")).readHtml(withLf(text));
+/** Reads a text file or an HTML page. `encoding` is the one that the source's config names. */
+export async function readPlain(
+  bytes: Uint8Array,
+  path: string,
+  encoding?: string,
+): Promise<Extracted> {
+  if (looksBinary(bytes, encoding)) throw new Error("binary file");
+  const { text, fault } = decodeText(bytes, encoding);
+  if (contentTypeOf(path) !== "text/html") return { text, fault };
+  return { ...(await import("./html.ts")).readHtml(withLf(text)), fault };
 }

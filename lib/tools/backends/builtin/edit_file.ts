@@ -68,7 +68,7 @@ async function workOut({ fence, args }: EditCall) {
   if (obstacle) throw refuse(`${portablePath(fence.root, obstacle)} is a file, not a folder`);
   const old = isNew ? undefined : readBytes(target, MAX_FILE_BYTES, args.path);
   if (old && looksBinary(old)) throw refuse("it is a binary file");
-  const saved = old ? decodeText(old) : NEW_FILE;
+  const saved = old ? decodeText(old, fence.encoding) : NEW_FILE;
   const before = withLf(saved.text);
 
   let text: string;

@@ -14,6 +14,8 @@ export interface Fence extends FileScope {
   hidden: string[];
   /** Files and folders that may be read but never written. */
   readOnly: string[];
+  /** Of text files with no byte order mark; by default UTF-8. */
+  encoding?: string;
 }
 
 /** A file tool's call, as the Worker gets it. */

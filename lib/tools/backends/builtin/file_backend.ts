@@ -17,7 +17,13 @@ export function fenceOf(
 ): Fence {
   const { root, indexPath } = workspace;
   const hidden = [join(root, ".ctx", "data"), ...stateFolders(workspace)].map(realPathIfVisible);
-  return { ...tool.settings as FileScope, indexPath, hidden, readOnly };
+  return {
+    ...tool.settings as FileScope,
+    indexPath,
+    hidden,
+    readOnly,
+    encoding: workspace.config.workspace.encoding,
+  };
 }
 
 /** The tools that read files, each in a Worker that may read its scope and do nothing else. */

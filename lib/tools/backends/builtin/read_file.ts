@@ -9,10 +9,10 @@ export const MAX_FILE_BYTES = 50_000_000;
 
 function textOf(fence: Fence, path: string): string {
   const bytes = readBytes(locate(fence, path, "read"), MAX_FILE_BYTES, path);
-  if (looksBinary(bytes)) {
+  if (looksBinary(bytes, fence.encoding)) {
     throw new CtxError("binary_file", `${path} is a binary file of ${bytes.length} bytes`);
   }
-  return withLf(decodeText(bytes).text);
+  return withLf(decodeText(bytes, fence.encoding).text);
 }
 
 /** A file's lines. What does not fit is cut at a line, with a note on where to go on. */
