@@ -64,6 +64,7 @@ export type {
 } from "./retrieval/mod.ts";
 
 export {
+  type ImagePart,
   type Message,
   type Model,
   type ModelCallOptions,

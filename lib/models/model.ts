@@ -26,15 +26,32 @@ export interface AssistantMessage {
   text: string;
   /** The run replaces an empty or reused id, so an adapter replays calls from here. */
   calls: ToolCall[];
-  /** What only the adapter understands and must send back, such as encrypted reasoning. */
+  /**
+   * What only the adapter understands and must send back, such as encrypted reasoning.
+   * After a fork it may be another model's, and is then ignored.
+   */
   replay?: Json;
+}
+
+/** A picture that is shown after its message's text. Every provider takes PNG, JPEG, GIF and WebP. */
+export interface ImagePart {
+  type: "image";
+  mediaType: string;
+  /** Base64. */
+  data: string;
+}
+
+/** What the user or a tool tells the model. */
+export interface Content {
+  text: string;
+  images?: readonly ImagePart[];
 }
 
 /** One entry of the conversation. Every call is followed by exactly one result, in call order. */
 export type Message =
-  | { role: "user"; text: string }
+  | { role: "user" } & Content
   | AssistantMessage
-  | { role: "tool"; callId: string; text: string; isError: boolean };
+  | { role: "tool"; callId: string; isError: boolean } & Content;
 
 /** One model call. Messages are immutable and keep their identity between calls of a process. */
 export interface ModelRequest {

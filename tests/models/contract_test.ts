@@ -46,6 +46,39 @@ for (const { provider, mock: serve } of ADAPTERS) {
     assert.match(JSON.stringify(mock.requests[3]), /first.*call_2_1.*third/);
   });
 
+  test("shows the user's images and a tool's as images", [
+    { calls: [search, search, search] },
+    "done",
+  ], async (talk, mock) => {
+    const image = (data, mediaType = "image/png") => ({ type: "image", mediaType, data });
+    const { messages } = talk.request;
+    messages[0] = { role: "user", text: "", images: [image("AAAA")] };
+    await talk.turn();
+    messages[2] = {
+      ...messages[2],
+      text: "",
+      images: [image("BBBB"), image("CCCC", "image/jpeg")],
+    };
+    messages[3] = { ...messages[3], images: [image("DDDD"), image("EEEE", "image/svg+xml")] };
+    await talk.turn();
+    const sent = JSON.stringify(mock.requests[1]);
+    const shown = [...sent.matchAll(/(?:url":"data:image\/\w+;base64,|"data":")(\w+)/g)];
+    assert.deepEqual(shown.map(([, data]) => data), ["AAAA", "BBBB", "CCCC", "DDDD"]);
+    assert.match(sent, /image\/svg\+xml, which the model cannot be shown/);
+  });
+
+  for (const other of ADAPTERS) {
+    test(`hands a conversation over to another model of ${other.provider}`, [
+      { reasoning: "private", calls: [{ ...search, id: `functions.é:${"x".repeat(50)}` }] },
+    ], async (talk) => {
+      await talk.turn();
+      await using next = other.mock([{}, "done"]);
+      const model = await modelAt(other.provider, next.url, { model: "other" });
+      assert.equal((await conversation(model, talk.request).turn()).text, "done");
+      assert.doesNotMatch(JSON.stringify(next.requests), /private/);
+    });
+  }
+
   const garbage = [
     { name: "no such/tool!", arguments: '{"query": ' },
     { name: "", arguments: "[1]" },

@@ -120,6 +120,27 @@ Deno.test("openai-chat: signatures and reasoning go back under their own names",
   assert.equal(response.usage.output_tokens, 40);
 });
 
+Deno.test("openai-chat: reasoning_content goes back when it is empty or no call follows", async () => {
+  for (const reasoning_content of ["", "hm"]) {
+    for (const rest of [chunk({ content: "Hi" }), part(0, "a", "f", "{}")]) {
+      const { replayed } = await chatTurn(chunk({ reasoning_content }), rest, STOP);
+      assert.equal(replayed.reasoning_content, reasoning_content);
+    }
+  }
+});
+
+Deno.test("openai-chat: another model's turn gets what DeepSeek and Mistral demand", async () => {
+  await using mock = mockChat([{ calls: [{ name: "f" }] }, "done"]);
+  const first = conversation(await modelAt("openai-chat", mock.url));
+  await first.turn();
+  for (const model of ["deepseek-v4", "devstral-2"]) {
+    const messages = [...first.request.messages];
+    await conversation(await modelAt("openai-chat", mock.url, { model }), { messages }).turn();
+  }
+  assert.equal(mock.requests[1].messages[2].reasoning_content, "");
+  assert.match(mock.requests[2].messages[2].tool_calls[0].id, /^[a-z\d]{9}$/);
+});
+
 Deno.test("openai-chat: a stream that ends badly is no answer", async () => {
   const text = chunk({ content: "Half" });
   for (const ending of ["data: [DONE]\n\n", chunk({}, "error"), "data: {oops\n\n"]) {

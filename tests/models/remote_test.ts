@@ -91,7 +91,11 @@ Deno.test("a base_url that is no API says so, and a redirect is not followed", a
 });
 
 Deno.test("a body built on earlier ones equals one built afresh", () => {
-  const dialect = { historyKey: "messages", encode: encodeMessage, parameters: () => ({ a: 1 }) };
+  const dialect = {
+    historyKey: "messages",
+    encode: (...given) => encodeMessage(...given, {}),
+    parameters: () => ({ a: 1 }),
+  };
   const call = (id) => ({ id, name: "a.b", arguments: "{}" });
   const result = (callId, text) => ({ role: "tool", callId, text, isError: false });
   const whole = [

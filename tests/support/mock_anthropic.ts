@@ -2,6 +2,7 @@
 import { fingerprint } from "../../lib/base/hash.ts";
 import {
   demand,
+  demandImage,
   demandKeys,
   demandName,
   demandStrictSchema,
@@ -50,6 +51,14 @@ function check(body, headers) {
     const answered = blocks.slice(0, of("tool_result").length).map((block) => block.tool_use_id);
     demand(`${answered.sort()}` === `${unanswered.sort()}`, "tool results must follow their calls");
     demand(of("tool_result").every((block) => block.content || !block.is_error), "blank error");
+    for (
+      const { type, text, source } of blocks.flatMap((block) =>
+        Array.isArray(block.content) ? block.content : block
+      )
+    ) {
+      if (type === "image") demandImage(`data:${source.media_type};${source.type},${source.data}`);
+      if (type === "text") demand(text.trim(), "blank content");
+    }
     unanswered = of("tool_use").map(({ id }) => id);
     ids.push(...unanswered);
     for (const { id, name, input } of of("tool_use")) {

@@ -2,6 +2,7 @@
 // and OpenRouter's signed reasoning. mock_provider.ts describes scripts and faults.
 import {
   demand,
+  demandImage,
   demandKeys,
   demandName,
   demandStrictSchema,
@@ -43,7 +44,15 @@ function check(body) {
     if (message.role === "tool") {
       demand(unanswered.delete(message.tool_call_id), "a tool message must answer a call");
     } else demand(unanswered.size === 0, `no tool message for ${[...unanswered]}`);
-    demand(typeof message.content === "string" || message.tool_calls, "content is missing");
+    if (message.role === "user" && Array.isArray(message.content)) {
+      for (const part of message.content) {
+        if (part.type === "image_url") demandImage(part.image_url.url);
+        else demand(part.type === "text" && part.text, "bad content part");
+      }
+    } else {demand(
+        typeof (message.content ?? (message.tool_calls && "")) === "string",
+        "bad content",
+      );}
     if (message.role !== "assistant") continue;
     demand(message.tool_calls?.length !== 0, "tool_calls must not be empty");
     seals.push((message.reasoning_details ?? []).map((d) => `${d.signature}:${d.text}`).join());

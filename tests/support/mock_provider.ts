@@ -38,6 +38,11 @@ export function demandUnique(values, what) {
   demand(new Set(values).size === values.length, `duplicate ${what}`);
 }
 
+/** An image as a data URL: of a type that providers take, in base64. */
+export function demandImage(url) {
+  demand(/^data:image\/(png|jpeg|gif|webp);base64,[A-Za-z\d+/]+=*$/.test(url), "invalid image");
+}
+
 export function demandToolSchema(schema) {
   demand(schema?.type === "object" && schema.properties, "a tool's schema must be an object's");
   for (const keyword of ["oneOf", "anyOf", "allOf", "enum", "not"]) {
@@ -104,6 +109,7 @@ function complete(written, index, raw) {
 export function mockProvider(api, script, { key } = {}) {
   const attempts = new Map();
   const issued = new Map();
+  const sealedBy = new Map();
   const open = new Set();
   const mock = { requests: [], headers: [], refusals: [] };
 
@@ -149,8 +155,10 @@ export function mockProvider(api, script, { key } = {}) {
     }
     demand(body.stream === true, "this mock only streams");
     const { conversation, seals } = api.check(body, request.headers);
-    const place = (index) => `${index} ${JSON.stringify(conversation)}`;
+    const place = (index) => `${index} ${body.model} ${JSON.stringify(conversation)}`;
     seals.forEach((seal, index) => {
+      const owner = sealedBy.get(seal);
+      demand(!seal || !owner || owner === body.model, `turn ${index + 1} has ${owner}'s reasoning`);
       if (!issued.has(place(index)) || (api.mayDropReasoning && !seal)) return;
       demand(seal === issued.get(place(index)), `turn ${index + 1} lacks its own reasoning`);
     });
@@ -171,6 +179,7 @@ export function mockProvider(api, script, { key } = {}) {
     if (fault === "error") return eventStream([...content, api.streamError]);
     if (fault === "stall") return eventStream(content.slice(0, -1), true);
     if (fault && fault !== "linger") throw new Error(`unknown fault ${fault}`);
+    sealedBy.set(seal, body.model);
     if (!turn.stop) issued.set(here, seal);
     return eventStream([...content, ...ending], fault === "linger");
   }

@@ -1,6 +1,7 @@
 // A strict mock of OpenAI's Responses API. mock_provider.ts describes scripts and faults.
 import {
   demand,
+  demandImage,
   demandKeys,
   demandName,
   demandStrictSchema,
@@ -35,6 +36,13 @@ export const OPENAI_ERRORS = {
   },
   overflow: { status: 400, code: "context_length_exceeded", message: "Your input is too long." },
 };
+
+function checkInput(content) {
+  for (const part of typeof content === "string" ? [] : content) {
+    if (part.type === "input_image") demandImage(part.image_url);
+    else demand(part.type === "input_text" && typeof part.text === "string", "bad content part");
+  }
+}
 
 function check(body) {
   demandKeys(body, PARAMETERS);
@@ -75,9 +83,10 @@ function check(body) {
       unanswered.add(item.call_id);
     } else if (item.type === "function_call_output") {
       demand(unanswered.delete(item.call_id), `No tool call found for output ${item.call_id}`);
-      demand(typeof item.output === "string", "output must be a string");
+      checkInput(item.output);
     } else {
       demand(["user", "assistant"].includes(item.role) && item.content !== undefined, "bad item");
+      if (item.role === "user") checkInput(item.content);
     }
   });
   demand(unanswered.size === 0, `No tool output found for function call ${[...unanswered]}`);

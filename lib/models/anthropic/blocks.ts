@@ -1,10 +1,15 @@
 import type {
+  Base64ImageSource,
   ContentBlockParam,
+  ImageBlockParam,
   RedactedThinkingBlockParam,
+  TextBlockParam,
   ThinkingBlockParam,
   ToolResultBlockParam,
 } from "@anthropic-ai/sdk/resources/messages";
-import type { AssistantMessage, ModelRequest } from "../model.ts";
+import type { AssistantMessage, Content, ModelRequest } from "../model.ts";
+import { sendable } from "../remote/content.ts";
+import type { Server } from "../remote/server.ts";
 import { type CallSlot, fillSlots, storedReplay, type TextSlot } from "../remote/slots.ts";
 import { parsedArguments, wireId, wireJson, type WireNames } from "../remote/wire.ts";
 
@@ -15,8 +20,13 @@ const CALL_ID = /^[\w-]{1,64}$/;
 /** The API refuses a message, a text or an error that is blank. */
 const NOTHING = "(empty)";
 
-function assistantBlocks(message: AssistantMessage, names: WireNames, withThinking: boolean) {
-  const parts = fillSlots<MessagesSlot>(message, storedReplay(message, "anthropic"));
+function assistantBlocks(
+  message: AssistantMessage,
+  names: WireNames,
+  server: Server,
+  withThinking: boolean,
+) {
+  const parts = fillSlots<MessagesSlot>(message, storedReplay(message, "anthropic", server));
   const blocks = parts.flatMap(({ slot, text = "", call }): ContentBlockParam[] => {
     if (slot.type === "message") return text.trim() ? [{ type: "text", text }] : [];
     if (slot.type !== "function_call") return withThinking ? [slot] : [];
@@ -32,16 +42,31 @@ function assistantBlocks(message: AssistantMessage, names: WireNames, withThinki
   return blocks;
 }
 
+function contentOf(message: Content): string | (TextBlockParam | ImageBlockParam)[] {
+  const { text, images } = sendable(message);
+  if (images.length === 0) return text.trim() ? text : NOTHING;
+  const shown = images.map(({ mediaType, data }): ImageBlockParam => ({
+    type: "image",
+    source: { type: "base64", media_type: mediaType as Base64ImageSource["media_type"], data },
+  }));
+  return text.trim() ? [{ type: "text", text }, ...shown] : shown;
+}
+
 /** One message's JSON. The results of a turn's calls share one user message, which they open and close. */
-export function encodeMessage(request: ModelRequest, index: number, names: WireNames): string {
+export function encodeMessage(
+  request: ModelRequest,
+  index: number,
+  names: WireNames,
+  server: Server,
+): string {
   const { messages, rewrittenBefore = 0 } = request;
   const message = messages[index]!;
   if (message.role === "assistant") {
     // Thinking is signed together with all that came before it, so a rewrite voids it.
-    const content = assistantBlocks(message, names, index >= rewrittenBefore);
+    const content = assistantBlocks(message, names, server, index >= rewrittenBefore);
     return wireJson({ role: "assistant", content });
   }
-  const content = message.text.trim() ? message.text : NOTHING;
+  const content = contentOf(message);
   if (message.role === "user") return wireJson({ role: "user", content });
   const result: ToolResultBlockParam = {
     type: "tool_result",

@@ -67,7 +67,7 @@ export function messagesModel(settings: ModelSettings): Model {
       path: "/v1/messages",
       headers: { "anthropic-version": API_VERSION },
       historyKey: "messages",
-      encode: encodeMessage,
+      encode: (request, index, names) => encodeMessage(request, index, names, server),
       parameters: (request, names) => parameters(settings, request, names),
       frames: (response, controller) => Stream.rawEvents(response, controller),
       reader: (onText) => new MessagesReader(onText),

@@ -1,41 +1,15 @@
 // Chat Completions, as OpenAI, Ollama, llama.cpp, vLLM, OpenRouter and Gemini serve it.
 import { _iterSSEMessages as frames } from "openai/core/streaming";
-import type {
-  ChatCompletionCreateParamsStreaming,
-  ChatCompletionMessageParam,
-} from "openai/resources/chat/completions";
-import type { Message, Model, ModelRequest, ModelSettings } from "../model.ts";
+import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
+import type { Model, ModelRequest, ModelSettings } from "../model.ts";
 import { remoteModel } from "../remote/remote_model.ts";
 import { askableSchema, wireSchema } from "../remote/schemas.ts";
 import { type Server, serverOf } from "../remote/server.ts";
-import { storedReplay } from "../remote/slots.ts";
-import { wireArguments, wireId, wireJson, type WireNames } from "../remote/wire.ts";
-import { ChatReader, type ChatReplay } from "./chat_reader.ts";
+import { wireJson, type WireNames } from "../remote/wire.ts";
+import { chatMessages } from "./chat_messages.ts";
+import { ChatReader } from "./chat_reader.ts";
 
 type Parameters = Partial<Omit<ChatCompletionCreateParamsStreaming, "messages">>;
-
-const CALL_ID = /^.{1,40}$/;
-
-function chatMessage(message: Message, names: WireNames): ChatCompletionMessageParam {
-  if (message.role === "user") return { role: "user", content: message.text };
-  if (message.role === "tool") {
-    return { role: "tool", tool_call_id: wireId(message.callId, CALL_ID), content: message.text };
-  }
-  if (message.calls.length === 0) return { role: "assistant", content: message.text };
-  const replay = (storedReplay(message, "chat") ?? {}) as ChatReplay;
-  const { reasoning, reasoning_content, reasoning_details, extra_content } = replay;
-  return {
-    role: "assistant",
-    content: message.text || null,
-    ...{ reasoning, reasoning_content, reasoning_details },
-    tool_calls: message.calls.map((call, index) => ({
-      id: wireId(call.id, CALL_ID),
-      type: "function",
-      function: { name: names.toWire(call.name), arguments: wireArguments(call.arguments) },
-      extra_content: extra_content?.[index] ?? undefined,
-    })),
-  };
-}
 
 function parameters(
   settings: ModelSettings,
@@ -71,7 +45,8 @@ export function chatModel(settings: ModelSettings): Model {
     path: "/chat/completions",
     historyKey: "messages",
     preamble: ({ system }) => system ? [{ role: "system", content: system }] : [],
-    encode: ({ messages }, index, names) => wireJson(chatMessage(messages[index]!, names)),
+    encode: ({ messages }, index, names) =>
+      wireJson(chatMessages(messages, index, names, server)).slice(1, -1),
     parameters: (request, names) => parameters(settings, server, request, names),
     frames,
     reader: (onText) => new ChatReader(onText),

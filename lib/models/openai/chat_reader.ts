@@ -6,7 +6,7 @@ import { brokeOff, StreamError } from "../remote/failures.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText, parsedArguments } from "../remote/wire.ts";
 
-/** `replay.chat`: what servers add to a turn with calls, and want back under the same names. */
+/** `replay.chat`: what servers add to a turn, and want back under the same names. */
 export type ChatReplay = {
   reasoning?: string;
   reasoning_content?: string;
@@ -74,9 +74,9 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
     this.#onText(text);
     let progress = Boolean(reason || text);
     for (const field of ["reasoning", "reasoning_content"] as const) {
-      if (!delta[field]) continue;
+      if (typeof delta[field] !== "string") continue;
       this.#replay[field] = (this.#replay[field] ?? "") + delta[field];
-      progress = true;
+      progress ||= delta[field] !== "";
     }
     for (const detail of delta.reasoning_details?.filter(isObject) ?? []) {
       this.#addDetail(detail);
@@ -120,8 +120,11 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
   }
 
   response(): WireResponse {
-    const chat = { ...this.#replay };
-    if (chat.reasoning_details) delete chat.reasoning;
+    // Only DeepSeek's field is wanted back after a turn without calls, and even when it is empty.
+    const { reasoning, reasoning_content, reasoning_details } = this.#replay;
+    const chat: ChatReplay = reasoning_content === undefined ? {} : { reasoning_content };
+    if (this.#calls.length && reasoning_details) chat.reasoning_details = reasoning_details;
+    else if (this.#calls.length && reasoning) chat.reasoning = reasoning;
     const extras = this.#calls.map(({ extra }) => extra);
     if (extras.some(Boolean)) chat.extra_content = extras;
     const usage = this.#usage;
@@ -132,7 +135,7 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
       text: this.#text,
       // Calls count by their presence: Gemini finishes them with "stop".
       calls: this.#calls,
-      replay: extras.length && Object.keys(chat).length ? { chat } : undefined,
+      replay: Object.keys(chat).length ? { chat } : undefined,
       stop: this.#refused ? "refusal" : stopOf(this.#finishReason!)!,
       usage: usage
         ? tokenUsage({

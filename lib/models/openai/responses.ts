@@ -49,7 +49,7 @@ export function responsesModel(settings: ModelSettings): Model {
     path: "/responses",
     historyKey: "input",
     encode: ({ messages }, index, names) =>
-      wireJson(inputItems(messages[index]!, names)).slice(1, -1),
+      wireJson(inputItems(messages[index]!, names, server)).slice(1, -1),
     parameters: (request, names) => parameters(settings, request, names),
     frames,
     reader: (onText, limit) => new ResponsesReader(onText, server.official ? undefined : limit),

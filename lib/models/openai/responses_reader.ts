@@ -3,7 +3,7 @@ import type {
   ResponseOutputItem,
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
-import type { Json } from "../../base/json.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
 import { brokeOff, StreamError } from "../remote/failures.ts";
@@ -21,7 +21,7 @@ const STOPS = new Map<string, WireResponse["stop"]>([
 ]);
 
 /** The slots, if they say more than the text and the calls do. */
-function replayOf(slots: Slot[]): Json | undefined {
+function replayOf(slots: Slot[]): JsonObject | undefined {
   // Reasoning is refused without the item that followed it.
   while (slots.at(-1)?.type === "reasoning") slots.pop();
   if (slots.some(({ type }) => type === "reasoning")) return { responses: slots as Json };

@@ -3,7 +3,10 @@ import type { ModelRequest, ModelResponse, TokenUsage } from "../model.ts";
 import type { WireNames } from "./wire.ts";
 
 /** A response as the server sent it: wire names, and perhaps no usage. */
-export type WireResponse = Omit<ModelResponse, "usage"> & { usage: TokenUsage | undefined };
+export type WireResponse = Omit<ModelResponse, "usage" | "replay"> & {
+  usage: TokenUsage | undefined;
+  replay?: JsonObject;
+};
 
 /** One server-sent event, not yet parsed. */
 export interface Frame {
@@ -31,7 +34,7 @@ export interface Dialect<Event> {
   preamble?(request: ModelRequest): JsonObject[];
   /**
    * The JSON of one message's entries, with commas between them. It is cached, so it may depend
-   * only on that message, its two neighbours, `names` and `rewrittenBefore`.
+   * only on the messages up to the next one, `names` and `rewrittenBefore`.
    */
   encode(request: ModelRequest, index: number, names: WireNames): string;
   /** The rest of the body. It has at least one key. `maxOutputTokens` is the limit to send. */

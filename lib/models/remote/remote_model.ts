@@ -6,6 +6,7 @@ import type { Dialect, WireResponse } from "./dialect.ts";
 import { TransientError } from "./failures.ts";
 import { RequestBody } from "./request_body.ts";
 import { type Server, urlOf } from "./server.ts";
+import { authorOf } from "./slots.ts";
 import type { WireNames } from "./wire.ts";
 
 const DEFAULT_RETRIES = 4;
@@ -25,7 +26,12 @@ function backoffMs(retries: number): number {
   return Math.round(Math.min(500 * 2 ** retries, 30_000) * (1 - Math.random() / 4));
 }
 
-function fromWire(wire: WireResponse, names: WireNames, requestBytes: number): ModelResponse {
+function fromWire(
+  wire: WireResponse,
+  names: WireNames,
+  requestBytes: number,
+  by: string,
+): ModelResponse {
   const calls = wire.stop !== "end" ? [] : wire.calls.map((call) => ({
     id: call.id,
     name: names.fromWire(call.name),
@@ -40,7 +46,13 @@ function fromWire(wire: WireResponse, names: WireNames, requestBytes: number): M
     ),
   };
   const { text, stop, replay } = wire;
-  return { text, calls, stop, usage, ...(replay && stop === "end" ? { replay } : {}) };
+  return {
+    text,
+    calls,
+    stop,
+    usage,
+    ...(replay && stop === "end" ? { replay: { ...replay, by } } : {}),
+  };
 }
 
 /** A model behind a streaming HTTP API, with bounded retries. */
@@ -71,7 +83,12 @@ export function remoteModel<Event>(
       for (let retries = 0;; retries++) {
         const { bytes, names } = body.encode({ ...request, maxOutputTokens: limit });
         try {
-          return fromWire(await attempt(channel, bytes, limit, options), names, bytes.length);
+          return fromWire(
+            await attempt(channel, bytes, limit, options),
+            names,
+            bytes.length,
+            authorOf(server),
+          );
         } catch (error) {
           // What a budget leaves may be more than the model can write, and then needs no limit.
           if (

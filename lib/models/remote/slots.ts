@@ -2,6 +2,7 @@
 // in the message already, so `replay` stores only a slot for each, beside the reasoning itself.
 import { isObject, type Json } from "../../base/json.ts";
 import type { AssistantMessage, ToolCall } from "../model.ts";
+import type { Server } from "./server.ts";
 
 /** Stands for the next `length` characters of the message's text. */
 export type TextSlot = { type: "message"; length: number };
@@ -12,9 +13,20 @@ export type CallSlot = { type: "function_call" };
 /** What stands between the texts of one turn. */
 export const SEPARATOR = "\n\n";
 
-/** What the adapter called `key` stored with a message. Another adapter's is of no use. */
-export function storedReplay({ replay }: AssistantMessage, key: string): Json | undefined {
-  return isObject(replay) ? replay[key] : undefined;
+/** Who wrote a turn. Reasoning is sealed for its own model and host, and others refuse it. */
+export function authorOf({ model, url }: Server): string {
+  return `${model}@${new URL(url).hostname}`;
+}
+
+/** What the adapter called `key` stored with a message, unless another model wrote that. */
+export function storedReplay(
+  { replay }: AssistantMessage,
+  key: string,
+  server: Server,
+): Json | undefined {
+  // Format 1 of the journal names no author, and has one model for a whole run.
+  const own = isObject(replay) && (replay.by === undefined || replay.by === authorOf(server));
+  return own ? replay[key] : undefined;
 }
 
 /**
