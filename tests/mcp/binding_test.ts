@@ -101,7 +101,6 @@ Deno.test("a tool that no longer fits its binding fails before the model is aske
   for (
     const [tool, tables, fault] of [
       ["ecko", {}, /has no tool "ecko"/],
-      ["broken", {}, /unusable input schema/],
       ["echo", { fixed: { n: "one" } }, /invalid fixed argument n/],
       ["echo", { fixed: { gone: 1 } }, /no argument "gone"/],
       ["echo", { config: { input_schema: pinned } }, /differs from the pinned one/],

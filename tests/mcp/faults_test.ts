@@ -68,7 +68,6 @@ Deno.test("a start that fails says why, with the server's last lines and no secr
         { quirks: ["mute"], server: { timeout_seconds: 0.3 } },
         /did not start: it timed out after 0.3 s/,
       ],
-      [{ quirks: ["endless"] }, /list of tools never ends/],
       [{ server: { command: "no-such-program" } }, /the program no-such-program was not found/],
       [{ server: { command: "./server.cjs" } }, /did not start: .*Permission denied/],
       [{ server: { env: { TOKEN: { env: "UNSET" } } } }, /UNSET is not set/],

@@ -24,7 +24,7 @@ async function remote(answer = () => {}) {
     heard.push(parsedBody?.method ?? request.method);
     const given = request.headers.get("authorization");
     if (given !== TOKEN) return new Response(`${given} is wrong`, { status: 401 });
-    return answer(parsedBody) ?? transport.handleRequest(request, { parsedBody });
+    return answer(parsedBody, request) ?? transport.handleRequest(request, { parsedBody });
   });
   return {
     url: `http://127.0.0.1:${server.addr.port}/mcp`,
@@ -83,7 +83,7 @@ Deno.test("a 4xx answer is a failure, and a 5xx or oversized one leaves the outc
   });
   for (
     const [response, expected] of [
-      [new Response("expired", { status: 404 }), /^error: .*refused the call: HTTP 404: expired/],
+      [new Response("slow down", { status: 429 }), /^error: .*refused the call: HTTP 429: slow/],
       [new Response(null, { status: 502 }), /^outcome unknown: .*HTTP 502(?!:)/],
       [new Response(endless, { status: 400 }), /^error: .*HTTP 400: xxx/],
       [new Response(" ".repeat(17 << 20), json), /^outcome unknown: .*limit of 16 MiB/],
@@ -94,6 +94,34 @@ Deno.test("a 4xx answer is a failure, and a 5xx or oversized one leaves the outc
     );
     using p = client(server, "hello");
     assert.match((await p.calls(APPROVE))[0].output, expected);
+  }
+});
+
+Deno.test("a session that the server has forgotten is renewed, once for each request", async () => {
+  const json = (id, result, headers) => Response.json({ jsonrpc: "2.0", id, result }, { headers });
+  for (
+    const [status, forgets, expected, handshakes] of [
+      [404, (n) => n === 1, /^session 2$/, 2],
+      [400, (n) => n === 1, /^session 2$/, 2],
+      [404, () => true, /^error: .*HTTP 404: no such session/, 2],
+    ]
+  ) {
+    let sessions = 0;
+    await using server = await remote(({ id, method, params } = {}, { headers }) => {
+      const session = Number(headers.get("mcp-session-id"));
+      if (method === "initialize") {
+        const serverInfo = { name: "s", version: "1" };
+        const result = { ...params, capabilities: { tools: {} }, serverInfo };
+        return json(id, result, { "mcp-session-id": ++sessions });
+      }
+      if (method === "tools/list") return json(id, { tools: [{ name: "hello" }] });
+      if (method !== "tools/call") return new Response(null, { status: 202 });
+      if (forgets(session)) return new Response("no such session", { status });
+      return json(id, { content: [{ type: "text", text: `session ${session}` }] });
+    });
+    using p = client(server, "hello");
+    assert.match((await p.calls(APPROVE))[0].output, expected);
+    assert.equal(sessions, handshakes);
   }
 });
 

@@ -42,16 +42,20 @@ export function isAlive(pid) {
   }
 }
 
-/** How to run a program that deno.json pins, from the packages that the build installed. */
-export function pinnedProgram(name, flags = ["-A"]) {
-  const config = join(ROOT, "deno.json");
+const CONFIG = join(ROOT, "deno.json");
+
+/** How to run a module on the packages that the build installed. */
+export function denoProgram(module, flags = ["-A"]) {
   const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync();
   return {
     command: Deno.execPath(),
-    args: [
-      ...["run", ...flags, "--quiet", "--cached-only", "--frozen", "--config", config],
-      JSON.parse(Deno.readTextFileSync(config)).imports[`@modelcontextprotocol/${name}`],
-    ],
+    args: ["run", ...flags, "--quiet", "--cached-only", "--frozen", "--config", CONFIG, module],
     env: { DENO_DIR: JSON.parse(new TextDecoder().decode(info.stdout)).denoDir },
   };
+}
+
+/** How to run a program that deno.json pins. */
+export function pinnedProgram(name, flags) {
+  const { imports } = JSON.parse(Deno.readTextFileSync(CONFIG));
+  return denoProgram(imports[`@modelcontextprotocol/${name}`], flags);
 }

@@ -35,6 +35,13 @@ const calls = {
   huge: () => text("x".repeat(17 * 1024 * 1024)),
   refuse: (_, id) => send({ id, error: { code: -32000, message: "not today" } }),
   hang: () => {},
+  gives: ({ result }) => result,
+  slow({ ms }, id, { progressToken } = {}) {
+    const params = { progressToken, progress: 0 };
+    const report = () => (params.progress++, send({ method: "notifications/progress", params }));
+    const reports = progressToken === undefined ? undefined : setInterval(report, 50);
+    setTimeout(() => (clearInterval(reports), send({ id, result: text("finished") })), ms);
+  },
   die() {
     console.error("out of memory");
     process.exit(7);
@@ -44,6 +51,7 @@ const open = { type: "object", properties: { text: { type: "string" }, n: { type
 const schema = fs.existsSync("schema.json") ? JSON.parse(fs.readFileSync("schema.json")) : open;
 const tools = [
   { name: "broken", inputSchema: { type: "thing" } },
+  ...fs.existsSync("tools.json") ? JSON.parse(fs.readFileSync("tools.json")) : [],
   ...Object.keys(calls).reverse().map((name) => ({
     name,
     description: `The ${name} tool`,
@@ -59,12 +67,16 @@ const methods = {
       capabilities: { tools: {} },
       serverInfo: { name: "unruly", version: "1" },
     },
-  "tools/list"({ cursor } = {}) {
-    if (has("endless")) return { tools: [], nextCursor: "again" };
+  "tools/list"({ cursor } = {}, id) {
+    if (has("same page")) return { tools, nextCursor: "" };
+    if (has("endless")) return { tools: cursor ? [] : tools.slice(-1), nextCursor: `${cursor}.` };
+    if (has("bad page") && cursor) return send({ id, error: { code: -32602, message: "no" } });
+    if (has("bad page")) return { tools: tools.slice(-1), nextCursor: "next" };
     if (cursor === undefined) return { tools: tools.slice(0, 2), nextCursor: "" };
     return cursor ? { tools: tools.slice(4) } : { tools: tools.slice(2, 4), nextCursor: "last" };
   },
-  "tools/call": ({ name, arguments: args }, id) => calls[name](args, id),
+  "tools/call": ({ name, arguments: args, _meta }, id) =>
+    (calls[name] ?? calls.echo)(args, id, _meta),
 };
 
 require("node:readline").createInterface({ input: process.stdin })

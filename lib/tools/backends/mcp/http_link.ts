@@ -1,10 +1,9 @@
-// @ts-types="@modelcontextprotocol/sdk/client/streamableHttp"
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { abortable } from "../../../base/async.ts";
+import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { abortable, sleep } from "../../../base/async.ts";
 import { CtxError } from "../../../base/errors.ts";
 import { revealSecrets } from "../../../base/secrets.ts";
 import type { McpServerConfig } from "../../../config/config_schema.ts";
-import { type Link, MAX_MESSAGE_BYTES, TOO_LARGE } from "./link.ts";
+import { type Link, MAX_MESSAGE_BYTES, NO_ANSWER, TOO_LARGE } from "./link.ts";
 
 const GOODBYE_MS = 1000;
 /** Only the start of an error page is shown, and the SDK would read one that never ends. */
@@ -38,36 +37,55 @@ function capped(response: Response, maxBytes: number, onExcess?: () => void): Re
   return response.body ? new Response(response.body.pipeThrough(counter), response) : response;
 }
 
+/** The SDK waits out its timeout for a request whose stream has ended. This one fails it at once. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>) {
+    // A stream also ends after its answer, and then the client ignores this second one.
+    const onRequestStreamEnd = () => {
+      if (!isJSONRPCRequest(message)) return;
+      const error = { code: NO_ANSWER, message: "the connection ended before the answer" };
+      this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+    };
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+}
+
 /** Streamable HTTP. The SDK follows no redirect to another origin, so the headers stay with this one. */
 export function httpLink(server: McpServerConfig): Link {
-  const inFlight = new Set<Promise<unknown>>();
-  const transport = new StreamableHTTPClientTransport(new URL(server.url!), {
-    requestInit: { headers: headersOf(server) },
-    async fetch(url, init) {
-      // A run has no use for messages that answer nothing, so it opens no stream for them.
-      if (init?.method === "GET" && !new Headers(init.headers).has("last-event-id")) {
-        return new Response(null, { status: 405 });
-      }
-      const sent = fetch(url, init);
-      if (String(init?.body).includes('"notifications/cancelled"')) inFlight.add(sent);
-      const response = await sent.finally(() => inFlight.delete(sent));
-      if (response.status >= 400) return capped(response, MAX_ERROR_BYTES);
-      return response.ok
-        ? capped(response, MAX_MESSAGE_BYTES, () => link.onLoss?.(TOO_LARGE))
-        : response;
-    },
-  });
-  async function sayGoodbye() {
-    // Hanging up cancels nothing over HTTP, so a cancellation has to arrive first.
-    await Promise.allSettled(inFlight);
-    await transport.terminateSession();
+  const requestInit = { headers: headersOf(server) };
+  const cancellations = new Set<Promise<unknown>>();
+  const opened: HttpTransport[] = [];
+
+  async function boundedFetch(url: string | URL, init?: RequestInit): Promise<Response> {
+    // A run has no use for messages that answer nothing, so it opens no stream for them.
+    if (init?.method === "GET" && !new Headers(init.headers).has("last-event-id")) {
+      return new Response(null, { status: 405 });
+    }
+    const sent = fetch(url, init);
+    if (String(init?.body).includes('"notifications/cancelled"')) cancellations.add(sent);
+    const response = await sent.finally(() => cancellations.delete(sent));
+    if (response.status >= 400) return capped(response, MAX_ERROR_BYTES);
+    return response.ok
+      ? capped(response, MAX_MESSAGE_BYTES, () => link.onLoss?.(TOO_LARGE))
+      : response;
   }
+
+  async function sayGoodbye() {
+    // Hanging up cancels nothing before revision 2026-07-28, so a cancellation has to arrive first.
+    await sleep(0);
+    await Promise.allSettled(cancellations);
+    await opened.at(-1)?.terminateSession();
+  }
+
   const link: Link = {
-    transport,
+    open() {
+      opened.push(new HttpTransport(new URL(server.url!), { requestInit, fetch: boundedFetch }));
+      return opened.at(-1)!;
+    },
     log: () => "",
     async close() {
       await abortable(sayGoodbye(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
-      await transport.close();
+      await Promise.all(opened.map((transport) => transport.close()));
     },
   };
   return link;

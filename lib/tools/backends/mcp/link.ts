@@ -1,5 +1,4 @@
-// @ts-types="@modelcontextprotocol/sdk/shared/transport"
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { Transport } from "@modelcontextprotocol/client";
 import { MIB } from "../../../base/files.ts";
 
 /** The most that one message from a server may hold. */
@@ -8,9 +7,13 @@ export const MAX_MESSAGE_BYTES = 16 * MIB;
 /** Why a larger message is dropped. */
 export const TOO_LARGE = `sent a message over the limit of ${MAX_MESSAGE_BYTES / MIB} MiB`;
 
+/** The code of the error that a link gives in place of an answer that can no longer come. */
+export const NO_ANSWER = -31999;
+
 /** The way to one server, over either transport. */
 export interface Link {
-  transport: Transport;
+  /** A transport for one handshake. It takes the place of any earlier one. */
+  open(): Transport;
   /** Set by the user of the link: an answer that is being waited for will never come. */
   onLoss?(why: string): void;
   /** How the server ended, once it has. */

@@ -1,52 +1,81 @@
 // A server's tool list. It is read leniently, so that a faulty tool spoils none of the others.
-import { CtxError } from "../../../base/errors.ts";
+import type { JSONRPCMessage } from "@modelcontextprotocol/client";
+import { messageOf } from "../../../base/errors.ts";
 import { isObject, type JsonObject, nestsTooDeep } from "../../../base/json.ts";
-import { schemaFault } from "../../../base/json_schema.ts";
-import { suggest } from "../../../base/suggest.ts";
+import { withoutFaults } from "../../../base/json_schema.ts";
 import { oneLine } from "../../../base/text.ts";
-import type { Discovered } from "../../backend.ts";
+import { detailOf, isRefusal } from "./failures.ts";
 
 const MAX_PAGES = 1000;
+const ASIDE = "ctx/page";
 
-/** What a server listed, by tool name. */
-export type Listing = ReadonlyMap<string, JsonObject>;
+/** One tool of a server. */
+export interface ListedTool {
+  name: string;
+  description?: string;
+  parameters: JsonObject;
+  /** What the server says of the tool's effects. It grants nothing. */
+  annotations?: JsonObject;
+  /** Why it cannot be called. */
+  flaw?: string;
+}
 
-/** Reads every page. A cursor is opaque, and even an empty one means that there is more. */
-export async function listTools(
-  page: (params: JsonObject) => Promise<JsonObject>,
-): Promise<Listing> {
-  const listing = new Map<string, JsonObject>();
-  const cursors = new Set<string>();
-  for (let params = {};;) {
-    const { tools, nextCursor: cursor } = await page(params);
-    for (const tool of Array.isArray(tools) ? tools.filter(isObject) : []) {
-      if (typeof tool.name === "string") listing.set(tool.name, tool);
-    }
-    if (typeof cursor !== "string") return listing;
-    if (cursors.has(cursor) || cursors.size === MAX_PAGES) {
-      throw new Error("its list of tools never ends");
-    }
-    cursors.add(cursor);
-    params = { cursor };
+/** What a server listed. */
+export interface Listing {
+  tools: ReadonlyMap<string, ListedTool>;
+  /** Why the list may lack tools. */
+  gap?: string;
+}
+
+/** Moves a page of tools to where the SDK does not look: it would refuse all for a fault in one. */
+export function setListAside(message: JSONRPCMessage): void {
+  if (!("result" in message) || !Array.isArray(message.result.tools)) return;
+  const { tools, nextCursor, ...rest } = message.result;
+  message.result = { ...rest, tools: [], [ASIDE]: { tools, nextCursor } };
+}
+
+function readTool(name: string, tool: JsonObject): ListedTool {
+  const { description, title, inputSchema, execution, annotations } = tool;
+  const listed: ListedTool = {
+    name,
+    description: [description, title].find((text) => typeof text === "string"),
+    parameters: { type: "object" },
+  };
+  if (nestsTooDeep(tool)) return { ...listed, flaw: "its input schema nests too deep" };
+  if (isObject(annotations)) listed.annotations = annotations;
+  if (isObject(execution) && execution.taskSupport === "required") {
+    return { ...listed, flaw: "it runs only as a background task, which ctx does not support" };
+  }
+  try {
+    return isObject(inputSchema) ? { ...listed, parameters: withoutFaults(inputSchema) } : listed;
+  } catch (error) {
+    return { ...listed, flaw: `its input schema is unusable: ${oneLine(messageOf(error), 300)}` };
   }
 }
 
-/** One listed tool, or an error that says why an agent cannot have it. */
-export function describeListed(listing: Listing, server: string, name: string): Discovered {
-  const refuse = (why: string, hint = "update the server, or take the tool from the agent") =>
-    new CtxError("preparation_failed", `the MCP server ${server} ${why}`, { hint });
-  const tool = listing.get(name);
-  if (!tool) {
-    throw refuse(`has no tool "${name}"`, oneLine(suggest(name, listing.keys(), "Tools"), 2000));
+/** Reads every page. A cursor is opaque, and even an empty one means that there is more. */
+export async function listTools(
+  ask: (params: JsonObject) => Promise<JsonObject>,
+): Promise<Listing> {
+  const tools = new Map<string, ListedTool>();
+  const cursors = new Set<string>();
+  for (let params = {}; cursors.size < MAX_PAGES;) {
+    let page;
+    try {
+      page = (await ask(params))[ASIDE];
+    } catch (error) {
+      if (cursors.size === 0 || !isRefusal(error)) throw error;
+      return { tools, gap: `it refused a page of its list: ${oneLine(detailOf(error), 300)}` };
+    }
+    if (!isObject(page)) return { tools };
+    for (const tool of (page.tools as unknown[]).filter(isObject)) {
+      if (typeof tool.name === "string") tools.set(tool.name, readTool(tool.name, tool));
+    }
+    const cursor = page.nextCursor;
+    // Some servers end their list with an empty cursor, and answer it with the same page.
+    if (typeof cursor !== "string" || cursors.has(cursor)) return { tools };
+    cursors.add(cursor);
+    params = { cursor };
   }
-  const { description, title, inputSchema = null, execution } = tool;
-  const fault = nestsTooDeep(inputSchema) ? "it nests too deep" : schemaFault(inputSchema);
-  if (fault) throw refuse(`gives "${name}" an unusable input schema: ${oneLine(fault, 300)}`);
-  if (isObject(execution) && execution.taskSupport === "required") {
-    throw refuse(`runs "${name}" only as a background task, which ctx does not support`);
-  }
-  return {
-    description: [description, title].find((text) => typeof text === "string"),
-    parameters: inputSchema as JsonObject,
-  };
+  return { tools, gap: `its list of tools goes on past ${MAX_PAGES} pages` };
 }

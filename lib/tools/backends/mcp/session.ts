@@ -1,36 +1,25 @@
-// @ts-types="@modelcontextprotocol/sdk/client/index"
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-// @ts-types="@modelcontextprotocol/sdk/types"
-import { McpError, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import type { Client, RequestOptions, Tool } from "@modelcontextprotocol/client";
+import * as z from "zod/mini";
 import { abortable, MAX_TIMER_MS } from "../../../base/async.ts";
-import { CtxError, messageOf } from "../../../base/errors.ts";
+import { CtxError } from "../../../base/errors.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import type { Redact } from "../../../base/secrets.ts";
 import { oneLine } from "../../../base/text.ts";
-import { VERSION } from "../../../base/version.ts";
 import type { McpSettings } from "../../../catalog/mcp_tool.ts";
-import { type Discovered, OutcomeUnknown } from "../../backend.ts";
-import { resultText } from "./content.ts";
+import { OutcomeUnknown } from "../../backend.ts";
+import { connect } from "./connect.ts";
+import { detailOf, isExpiry, isRefusal, isTimeout, Unanswered } from "./failures.ts";
 import type { Link } from "./link.ts";
-import { describeListed, type Listing, listTools } from "./listing.ts";
+import { type ListedTool, type Listing, listTools } from "./listing.ts";
 
 const SHOWN_LINES = 10;
 
-/** No answer came, so the server may or may not have acted. The message completes "the server …". */
-class Unanswered extends Error {}
+/** Sends one request, with the options that end the wait for its answer. */
+type Ask<T> = (client: Client, options: RequestOptions) => Promise<T>;
 
-/** Whether the server turned a request down, with a JSON-RPC error or an HTTP status of 4xx. */
-function isRefusal(error: unknown): boolean {
-  const status = Number((error as { code?: unknown }).code);
-  return error instanceof McpError || (status >= 400 && status < 500);
-}
-
-function detailOf(error: unknown): string {
-  const { code, cause } = error as { code?: unknown; cause?: unknown };
-  const status = !(error instanceof McpError) && Number(code) >= 300 ? `HTTP ${code}` : "";
-  const text = messageOf(cause ?? error)
-    .replace(/^(MCP error -?\d+: )+|^Streamable HTTP error: (.*? endpoint: )?/, "");
-  return [status, text.trim()].filter(Boolean).join(": ");
+/** Takes any result. The SDK's own schemas would lose a whole answer to one odd block in it. */
+function lenient(method: string, params: JsonObject): Ask<JsonObject> {
+  return (client, options) => client.request({ method, params }, z.custom<JsonObject>(), options);
 }
 
 /** One server for one run tree. A server that has ended is never restarted: its state is gone. */
@@ -38,10 +27,11 @@ export class McpSession {
   readonly #settings: McpSettings;
   readonly #cwd: string;
   readonly #redact: Redact;
-  readonly #waits = new Set<AbortController>();
-  #client!: Client;
+  /** Aborts the requests that are open when the link loses an answer. */
+  #loss = new AbortController();
   #link: Link | undefined;
-  #listing: Listing | undefined;
+  #client: Promise<Client> | undefined;
+  #listing: Promise<Listing> | undefined;
 
   constructor(settings: McpSettings, cwd: string, redact: Redact) {
     this.#settings = settings;
@@ -49,31 +39,38 @@ export class McpSession {
     this.#redact = redact;
   }
 
-  /** Starts the server unless it was started, and gives what it says of one tool. */
-  async discover(tool: string, signal: AbortSignal): Promise<Discovered> {
-    this.#listing ??= await this.#start(signal);
-    return describeListed(this.#listing, this.#settings.serverName, tool);
+  /** Starts the server unless it was started, and gives its tools. */
+  list(signal: AbortSignal): Promise<Listing> {
+    return this.#listing ??= this.#start(signal);
   }
 
   /** Calls a tool. Throws {@link OutcomeUnknown} when the request left and no answer came. */
-  async call(name: string, args: JsonObject, signal: AbortSignal): Promise<string> {
+  async call(tool: ListedTool, args: JsonObject, signal: AbortSignal): Promise<JsonObject> {
     const ended = this.#link?.ended;
     if (ended) {
       throw new CtxError("tool_error", this.#say(`${ended} earlier, so this call was not sent`));
     }
-    let result;
+    const params = { name: tool.name, arguments: args };
+    // Revision 2026-07-28 repeats some arguments as headers, and `callTool` knows which.
+    const toolDefinition = { name: tool.name, inputSchema: tool.parameters } as Tool;
+    const ask: Ask<unknown> = (client, given) => {
+      // A server reports progress only when asked, and each report restarts the timeout.
+      const options = { ...given, onprogress() {}, resetTimeoutOnProgress: true };
+      return client.getProtocolEra() === "modern"
+        ? client.callTool(params, { ...options, toolDefinition })
+        : lenient("tools/call", params)(client, options);
+    };
     try {
-      result = await this.#request("tools/call", { name, arguments: args }, signal);
+      return await this.#request(ask, signal) as JsonObject;
     } catch (error) {
       signal.throwIfAborted();
+      if (error instanceof CtxError) throw error;
       if (isRefusal(error)) {
         throw new CtxError("tool_error", this.#say(`refused the call: ${detailOf(error)}`));
       }
       const why = error instanceof Unanswered ? error.message : `was lost: ${detailOf(error)}`;
       throw new OutcomeUnknown(this.#say(why) + this.#lastLines());
     }
-    if (result.isError) throw new CtxError("tool_error", resultText(result));
-    return resultText(result);
   }
 
   async close(): Promise<void> {
@@ -85,17 +82,19 @@ export class McpSession {
     const link = this.#link = program
       ? (await import("./stdio_link.ts")).stdioLink(this.#settings, this.#cwd)
       : (await import("./http_link.ts")).httpLink(server);
-    const client = this.#client = new Client({ name: "ctx", version: VERSION });
-    link.onLoss = (why) => this.#waits.forEach((wait) => wait.abort(new Unanswered(why)));
-    if (!program) client.onerror = this.#prober(link);
+    link.onLoss = (why) => {
+      this.#loss.abort(new Unanswered(why));
+      this.#loss = new AbortController();
+    };
     try {
-      // The protocol forbids cancelling the handshake, so the SDK is not given the signal.
-      await this.#wait(() => client.connect(link.transport, { timeout: MAX_TIMER_MS }), signal);
-      if (!client.getServerCapabilities()?.tools) return new Map();
-      return await listTools((params) => this.#request("tools/list", params, signal));
+      if (!(await this.#connected(signal)).getServerCapabilities()?.tools) {
+        return { tools: new Map() };
+      }
+      return await listTools((params) => this.#request(lenient("tools/list", params), signal));
     } catch (error) {
       await link.close();
       signal.throwIfAborted();
+      if (error instanceof CtxError) throw error;
       const why = error instanceof Unanswered ? `it ${error.message}` : detailOf(error);
       const keys = program ? "command, args, env" : "url, headers";
       throw new CtxError(
@@ -106,50 +105,51 @@ export class McpSession {
     }
   }
 
-  /** A broken HTTP stream may still be resumed. A ping tells whether it is worth waiting for. */
-  #prober(link: Link): () => Promise<void> {
-    let probing = false;
-    return async () => {
-      if (probing || !this.#listing || this.#waits.size === 0) return;
-      probing = true;
-      const waiting = [...this.#waits];
-      await this.#client.ping().catch((error) => {
-        if (error instanceof McpError || !waiting.some((wait) => this.#waits.has(wait))) return;
-        link.onLoss?.(`was lost: ${detailOf(error)}`);
-      });
-      probing = false;
-    };
+  /** The client of the present session. Calls that find none at once share one handshake. */
+  async #connected(signal: AbortSignal): Promise<Client> {
+    const client = this.#client ??= this.#wait(
+      ({ signal, timeout }) =>
+        abortable(connect(this.#link!), AbortSignal.any([signal, AbortSignal.timeout(timeout)])),
+      signal,
+    );
+    try {
+      return await client;
+    } catch (error) {
+      if (this.#client === client) this.#client = undefined;
+      throw error;
+    }
   }
 
-  #request(method: string, params: JsonObject, outer: AbortSignal): Promise<JsonObject> {
-    return this.#wait(
-      (signal) =>
-        this.#client.request({ method, params }, ResultSchema, { signal, timeout: MAX_TIMER_MS }),
-      outer,
-    ) as Promise<JsonObject>;
+  /** A server that has forgotten the session did nothing, so the request goes again in a new one. */
+  async #request<T>(ask: Ask<T>, signal: AbortSignal): Promise<T> {
+    for (let mayRenew = true;; mayRenew = false) {
+      const connecting = this.#connected(signal);
+      const used = this.#client;
+      const client = await connecting.catch((error) => {
+        if (error instanceof CtxError) throw error;
+        throw new CtxError("tool_error", this.#say(`gave no new session: ${detailOf(error)}`));
+      });
+      try {
+        return await this.#wait((options) => ask(client, options), signal);
+      } catch (error) {
+        if (!mayRenew || !client.transport?.sessionId || !isExpiry(error)) throw error;
+        if (this.#client === used) this.#client = undefined;
+      }
+    }
   }
 
   /** Waits for an answer until the timeout, the server's end or the run's. */
-  async #wait<T>(ask: (signal: AbortSignal) => Promise<T>, outer: AbortSignal): Promise<T> {
-    outer.throwIfAborted();
+  async #wait<T>(
+    ask: (options: { signal: AbortSignal; timeout: number }) => Promise<T>,
+    outer: AbortSignal,
+  ): Promise<T> {
     const seconds = this.#settings.server.timeout_seconds;
-    // The SDK never lets go of a signal, and would cancel answered requests when the run's aborts.
-    const wait = new AbortController();
-    const stop = () => wait.abort(outer.reason);
-    const timer = setTimeout(
-      () => wait.abort(new Unanswered(`timed out after ${seconds} s`)),
-      Math.min(seconds * 1000, MAX_TIMER_MS),
-    );
-    outer.addEventListener("abort", stop);
-    this.#waits.add(wait);
+    const signal = AbortSignal.any([outer, this.#loss.signal]);
     try {
-      return await abortable(ask(wait.signal), wait.signal);
+      return await ask({ signal, timeout: Math.min(Math.ceil(seconds * 1000), MAX_TIMER_MS) });
     } catch (error) {
-      throw wait.signal.aborted ? wait.signal.reason : error;
-    } finally {
-      clearTimeout(timer);
-      outer.removeEventListener("abort", stop);
-      this.#waits.delete(wait);
+      signal.throwIfAborted();
+      throw isTimeout(error) ? new Unanswered(`timed out after ${seconds} s`) : error;
     }
   }
 

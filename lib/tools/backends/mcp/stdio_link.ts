@@ -1,6 +1,10 @@
 // Not the SDK's stdio transport: that one leaves a server's children running.
-// @ts-types="@modelcontextprotocol/sdk/types"
-import { type JSONRPCMessage, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { CtxError, messageOf } from "../../../base/errors.ts";
 import { linesOf } from "../../../base/lines.ts";
 import { revealSecrets } from "../../../base/secrets.ts";
@@ -35,7 +39,7 @@ function messageIn(line: string): JSONRPCMessage | undefined {
   // A server that prints with no line end puts its noise in front of the next message.
   for (const at of new Set([0, line.search(/\{\s*"(jsonrpc|result|error|id|method)"/)])) {
     try {
-      return JSONRPCMessageSchema.parse(JSON.parse(line.slice(at)));
+      return deserializeMessage(line.slice(at));
     } catch {
       continue;
     }
@@ -48,6 +52,7 @@ export function stdioLink(settings: McpSettings, cwd: string): Link {
   const { stdin, stdout, stderr } = server.child;
   const writer = stdin.getWriter();
   const done = new AbortController();
+  let transport: Transport | undefined;
   let log = "";
   const remember = (text: string) => void (log = (log + text).slice(-LOG_CHARS));
 
@@ -55,7 +60,7 @@ export function stdioLink(settings: McpSettings, cwd: string): Link {
     const bytes = stdout.pipeThrough(new TransformStream(), { signal: done.signal });
     for await (const line of linesOf(bytes, MAX_MESSAGE_BYTES)) {
       const message = line && messageIn(line);
-      if (message) link.transport.onmessage?.(message);
+      if (message) transport?.onmessage?.(message);
       else if (line) remember(`${line}\n`);
       else if (line === undefined) link.onLoss?.(TOO_LARGE);
     }
@@ -74,7 +79,7 @@ export function stdioLink(settings: McpSettings, cwd: string): Link {
     done.abort();
     link.ended = signal ? `was ended by ${signal}` : `exited with code ${code}`;
     link.onLoss?.(link.ended);
-    link.transport.onclose?.();
+    transport?.onclose?.();
   }
 
   const watched = watch();
@@ -87,12 +92,13 @@ export function stdioLink(settings: McpSettings, cwd: string): Link {
     await watched;
   }
   const link: Link = {
-    transport: {
+    open: () => (transport = {
       start: () => Promise.resolve(),
       // A write fails when the server is gone, and its exit says more about that.
-      send: (message) => writer.write(utf8(`${JSON.stringify(message)}\n`)).catch(() => {}),
-      close: () => link.close(),
-    },
+      send: (message) => writer.write(utf8(serializeMessage(message))).catch(() => {}),
+      // The SDK closes a transport whose handshake was refused, and the next needs the server.
+      close: () => Promise.resolve(),
+    }),
     log: () => log,
     close: () => closed ??= stop(),
   };
