@@ -88,6 +88,10 @@ export class Invocation {
     if (Deno.build.os !== "windows") {
       if (Deno.stderr.isTerminal()) names.push("SIGHUP");
       else Deno.addSignalListener("SIGHUP", () => {});
+      // Where Deno's flags allow no watcher, only an orderly exit ends our programs.
+      if (Deno.permissions.querySync({ name: "run" }).state !== "granted") {
+        Deno.addSignalListener("SIGQUIT", () => Deno.exit(131));
+      }
     }
     for (const name of names) {
       Deno.addSignalListener(name, () => {

@@ -2,6 +2,8 @@ import { fileURLToPath } from "node:url";
 import { abortable } from "../base/async.ts";
 import { isBundled, siblingModule } from "../base/bundle.ts";
 import type { Json } from "../base/json.ts";
+import { ANY } from "../sandbox/grants.ts";
+import { programGrants, startProgram } from "../sandbox/process.ts";
 import { BASE_FLAGS, BUNDLE_FLAGS } from "../sandbox/release_flags.ts";
 import { CHILD_ARGUMENT } from "./child_argument.ts";
 import {
@@ -42,16 +44,15 @@ export class Child {
   /** Settles once the process is gone. */
   readonly ended: Promise<unknown>;
 
-  constructor([program, ...args]: readonly string[]) {
-    const streams = { stdin: "piped", stdout: "piped", stderr: "null" } as const;
+  constructor(argv: readonly string[]) {
+    // It holds no permission that this process lacks, so it may see every variable that this one can.
+    const grants = programGrants(argv[0]!, "runs scripts", [ANY]);
     const env = { DENO_NO_UPDATE_CHECK: "1" };
-    // In a group of its own it misses a terminal's Ctrl-C, after which the parent may want to finish
-    // its requests. It still ends with the parent, when its input closes.
-    const detached = Deno.build.os !== "windows";
-    this.#process = new Deno.Command(program!, { args, env, detached, ...streams }).spawn();
+    const { child, stop } = startProgram({ argv, grants, env, stdin: "piped", stderr: "null" });
+    this.#process = child;
     this.#send = sender(this.#process.stdin);
     this.#incoming = messages(this.#process.stdout);
-    this.ended = this.#process.status.then(() => this.#isAlive = false);
+    this.ended = child.status.then(() => this.#isAlive = false).then(stop);
   }
 
   get isAlive(): boolean {

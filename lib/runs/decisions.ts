@@ -3,6 +3,7 @@ import { sleep } from "../base/async.ts";
 import { CtxError, InputError } from "../base/errors.ts";
 import { workspaceRedactor } from "../config/configured_secrets.ts";
 import type { Workspace } from "../config/workspace.ts";
+import { requireEnded } from "../sandbox/running.ts";
 import type { Decision } from "../tools/call_events.ts";
 import { recordCancelled } from "./ending.ts";
 import type { EventBody } from "./events.ts";
@@ -55,6 +56,7 @@ function settle(
           : `its status is ${status}; see \`ctx agent inspect ${row.id}\``,
       });
     }
+    requireEnded({ folder: journal.folder, runId: call.run_id, callId: call.call_id });
     tree.record(tree.find(call.run_id)!, eventFor(call.call_id));
     tree.commit();
     return { call, run: recordOf(tree.runs, tree.root, live), live };

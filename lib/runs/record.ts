@@ -19,6 +19,8 @@ export interface PendingCall {
   capabilities?: Capability[];
   diff?: string;
   warning?: string;
+  /** The living processes of an uncertain call. `resume` and `inspect` look for them. */
+  running?: number[] | "unknown";
 }
 
 /** A run at a glance. `usage` and `pending` cover its children too. */

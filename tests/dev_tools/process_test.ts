@@ -25,7 +25,7 @@ Deno.test("a program gets its argv, a minimal environment and no input", async (
   assert.equal(printed.stdout, "$HOME|a b|; ls|");
   assert.deepEqual(failed, { exit_code: 3, stdout: "out\n", stderr: "err\n" });
   assert.equal(calls[1].status, "ok");
-  assert.deepEqual(env.stdout.match(/^\w+/gm).sort(), ["HOME", "PATH", "USER"]);
+  assert.deepEqual(env.stdout.match(/^\w+/gm).sort(), ["CTX_FAMILY", "HOME", "PATH", "USER"]);
   assert.equal(where.stdout, `${p.path("sub")}\n`);
   assert.equal(killed.signal, "SIGKILL");
 });
@@ -58,10 +58,11 @@ Deno.test("no process of the group outlives a timeout or an exit, and none hangs
   ]);
   const [timed, ...ended] = await p.calls(APPROVED);
   const [left, escaped] = results(ended);
-  Deno.kill(Number(escaped.stdout), "SIGKILL");
   assert.equal(timed.status, "unknown");
   assert.match(timed.output, /timed out after 2 s.*so far/);
-  for (const pid of [p.read("timed"), left.stdout]) await until(() => !isAlive(pid.trim()));
+  for (const pid of [p.read("timed"), left.stdout, escaped.stdout]) {
+    await until(() => !isAlive(pid.trim()));
+  }
 });
 
 Deno.test("Ctrl-C ends the group and leaves the call uncertain", async () => {

@@ -9,6 +9,7 @@ import { isRunning, job, recorded, STUCK } from "./support.ts";
 
 /** What a compiled ctx starts. */
 const HIDDEN = [CTX_BIN, CHILD_ARGUMENT];
+const CONFIG = `--config=${ROOT}/deno.json`;
 const BUNDLED = join(ROOT, "dist/lib/lua_child.worker.js");
 const COMMANDS = {
   source: childCommand(),
@@ -68,7 +69,9 @@ Deno.test("a stuck script's process dies with a parent that is killed", async ()
       const runner = processRunner(${JSON.stringify({ command })});
       await runner.run(${JSON.stringify(job(`print("in") ${STUCK}`))}, { log: console.log });`,
   });
-  const parent = p.start(["run", "-A", "--no-config", "host.ts"], { bin: Deno.execPath() });
+  // The source needs the packages that the build installed.
+  p.env = Deno.env.toObject();
+  const parent = p.start(["run", "-A", CONFIG, "host.ts"], { bin: Deno.execPath() });
   await until(() => parent.stdout.includes("in"));
   assert(isRunning(pidsOf(p)[0]));
   parent.kill("SIGKILL");
@@ -84,7 +87,7 @@ Deno.test("a signal to the parent's process group leaves a running script alone"
       const context = () => (Deno.kill(-Deno.pid, "SIGTERM"), heard.then(() => "drained"));
       console.log(await runner.run(${JSON.stringify(job("return context.get(1)"))}, { context }));`,
   });
-  const args = ["run", "-A", "--no-config", p.path("host.ts")];
+  const args = ["run", "-A", CONFIG, p.path("host.ts")];
   const parent = new Deno.Command(Deno.execPath(), { args, detached: true, stdout: "piped" })
     .spawn();
   assert.equal(new TextDecoder().decode((await parent.output()).stdout), "drained\n");

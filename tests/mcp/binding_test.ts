@@ -87,7 +87,14 @@ Deno.test("only used servers start, once, with a small environment; no secret is
   Object.assign(p.env, { MY_TOKEN: SECRET, OTHER: "kept back" });
   const [env, echo] = await p.calls(APPROVE);
   const { __CF_USER_TEXT_ENCODING: _macOs, ...seen } = JSON.parse(env.output);
-  assert.deepEqual(Object.keys(seen).sort(), ["HOME", "MODE", "PATH", "TOKEN", "USER"]);
+  assert.deepEqual(Object.keys(seen).sort(), [
+    "CTX_FAMILY",
+    "HOME",
+    "MODE",
+    "PATH",
+    "TOKEN",
+    "USER",
+  ]);
   assert.equal(seen.TOKEN, "[redacted:MY_TOKEN]");
   assert.equal(echo.output, '{"n":1,"text":"[redacted:MY_TOKEN]"}');
   assert.equal(p.heard("tools/call")[1].params.arguments.text, SECRET);

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { gitWebUrl } from "../../lib/retrieval/connectors/urls.ts";
 import { getDocument } from "../../lib/retrieval/mod.ts";
+import { isAlive } from "../dev_tools/support.ts";
+import { until } from "../support/project.ts";
 import { counts, indexed } from "./support.ts";
 
 /** A project with a real repository in upstream/: Ada wrote two files, then Bo changed one. */
@@ -103,12 +105,31 @@ Deno.test("web links hold no credentials", () => {
   assert.equal(link("https://u:p@gitlab.com/o/r/"), "https://gitlab.com/o/r/-/blob/c0/a%20b%23.md");
 });
 
-Deno.test("a git server that goes silent fails its source", async () => {
+/** Stands in for ssh: it leaves its pid, and a child in another session, and never answers. */
+const SILENT_SSH = "setsid sleep 600 & echo $$ $! > tmp; mv tmp pids; exec sleep 600 #";
+const sshPids = (p) => p.read("pids").trim().split(" ");
+
+Deno.test("a git server that goes silent fails its source, over every transport", async () => {
   using silent = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  using p = indexed({}, `[connectors.git.g]\nurl = "http://127.0.0.1:${silent.addr.port}/r.git"`);
-  const env = { GIT_HTTP_LOW_SPEED_TIME: "1" };
-  assert.match(
-    (await p.ok(["sync", "--trust"], { env, code: 1 })).stderr,
-    /git failed: .*too slow/,
-  );
+  await Promise.all(["http", "git", "ssh"].map(async (scheme) => {
+    const url = `${scheme}://127.0.0.1:${silent.addr.port}/r.git`;
+    using p = indexed({}, `[connectors.git.g]\nurl = "${url}"`);
+    const env = {
+      GIT_HTTP_LOW_SPEED_TIME: "1",
+      GIT_SSH_COMMAND: SILENT_SSH,
+      GIT_SSH_VARIANT: "ssh",
+    };
+    const { stderr } = await p.ok(["sync", "--trust"], { env, code: 1 });
+    assert.match(stderr, /git failed: .*(too slow|silent for 1 s)/);
+    if (scheme === "ssh") assert.deepEqual(sshPids(p).filter(isAlive), []);
+  }));
+});
+
+Deno.test("git's helpers end with a sync that is killed", async () => {
+  using p = indexed({}, '[connectors.git.g]\nurl = "ssh://127.0.0.1/r.git"');
+  const env = { GIT_SSH_COMMAND: SILENT_SSH, GIT_SSH_VARIANT: "ssh" };
+  const live = p.start(["sync", "--trust"], { env });
+  await until(() => p.exists("pids"));
+  live.kill("SIGKILL");
+  await until(() => !sshPids(p).some(isAlive));
 });

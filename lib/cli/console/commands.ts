@@ -15,7 +15,7 @@ export const CONSOLE_COMMANDS: Command[] = [
     flags: {
       port: { value: "N", min: 0, help: "The port on 127.0.0.1; any free one by default" },
     },
-    needs: ["write", "net", "env"],
+    needs: ["write", "net", "run", "env"],
     load: async () => (await import("./serve.ts")).serveConsole,
   },
 ];

@@ -22,6 +22,8 @@ const reason = { value: "TEXT", help: "Why, for the record and for the model" };
 const JOURNAL = ["write"] as const;
 /** The operator's name, and the secrets to hide in what they write, come from the environment. */
 const DECISION = ["write", "env"] as const;
+/** A shell looks for what is left of an interrupted call's program. */
+const PROGRAMS = ["run"] as const;
 
 export const RUN_COMMANDS: Command[] = [
   {
@@ -68,7 +70,7 @@ export const RUN_COMMANDS: Command[] = [
       "limit": { value: "N", min: 1, help: "The most events to show" },
       "artifact": { value: "ID", min: 1, help: "Print this long output in full instead" },
     },
-    needs: JOURNAL,
+    needs: [...JOURNAL, ...PROGRAMS],
     load: async () => (await import("./history.ts")).inspect,
   },
   {
@@ -106,7 +108,7 @@ export const RUN_COMMANDS: Command[] = [
       },
       note: { value: "TEXT", help: "What you found, for the record" },
     },
-    needs: DECISION,
+    needs: [...DECISION, ...PROGRAMS],
     load: async () => (await import("./decide.ts")).reconcile,
   },
   {

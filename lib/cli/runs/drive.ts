@@ -12,6 +12,7 @@ import { approvalMode } from "./approval_mode.ts";
 import { LiveView } from "./live_view.ts";
 import { resumeHint } from "./resume_hint.ts";
 import { statusText, usageText, waitingText } from "./run_text.ts";
+import { withRunning } from "./with_running.ts";
 
 const EXIT_CODES = {
   completed: 0,
@@ -60,7 +61,12 @@ async function driven(
   } catch (thrown) {
     if (!(thrown instanceof RunRefused)) throw thrown;
     const { code, message, hint, record } = thrown;
-    report(call, { ...record, error: { code, message, hint } }, "", false);
+    report(
+      call,
+      { ...withRunning(call.workspace, record), error: { code, message, hint } },
+      "",
+      false,
+    );
     return 4;
   }
 }

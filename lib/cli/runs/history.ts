@@ -15,6 +15,7 @@ import {
 } from "../terminal.ts";
 import { statusText, usageText, waitingText } from "./run_text.ts";
 import { eventText } from "./timeline.ts";
+import { withRunning } from "./with_running.ts";
 
 export const history: Handler = (call) => {
   const runs = listRuns(call.workspace, { limit: call.number("limit") });
@@ -53,6 +54,7 @@ export const inspect: Handler = (call) => {
     afterSequence: call.number("after-sequence"),
     limit: call.number("limit"),
   });
+  found.run = withRunning(call.workspace, found.run);
   if (call.json) return printJson(found);
 
   const { run, own_usage, events, children, next_after_sequence: next } = found;

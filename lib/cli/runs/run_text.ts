@@ -38,6 +38,12 @@ function diffLine(line: string): Text {
     : line;
 }
 
+function runningText(pids: number[] | "unknown"): string {
+  return pids === "unknown"
+    ? "Its program may still be running; this process cannot look."
+    : `Its program is still running (pid ${pids.join(", ")}), and has to end first.`;
+}
+
 /** All that a person needs to decide: the exact arguments, the diff and any warning. */
 export function pendingText(call: PendingCall): Text {
   const heading = call.reason === "approval"
@@ -57,6 +63,7 @@ export function pendingText(call: PendingCall): Text {
     ),
     ...call.diff?.replace(/\n$/, "").split("\n").map(diffLine) ?? [],
     ...call.warning ? [yellow(call.warning)] : [],
+    ...call.running ? [yellow(runningText(call.running))] : [],
   ];
   return join([join(heading), ...lines], "\n  ");
 }

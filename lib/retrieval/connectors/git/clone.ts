@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { sleep } from "../../../base/async.ts";
 import { readText, statIfPresent } from "../../../base/files.ts";
 import { isMissing } from "../../../base/paths.ts";
-import { git } from "./process.ts";
+import { git, gitFetch } from "./process.ts";
 
 /** What to keep a clone of. */
 export interface Remote {
@@ -65,11 +65,14 @@ export async function updateClone(
   }
   // We hold the lock, so these are what a killed fetch left behind.
   for (const name of ["shallow.lock", `${REF}.lock`]) remove(join(folder, name));
-  await git(folder, [
-    ...["-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false"],
-    ...["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"],
+  await gitFetch(folder, [
+    ...["--no-tags", "--no-recurse-submodules"],
     ...shallow ? ["--depth=1"] : [],
     ...["--", url, `+${branch ?? "HEAD"}:${REF}`],
   ], signal);
+  // Upkeep that fails, as a fetch's own would, costs only disk.
+  await git(folder, ["-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"], signal).catch(
+    () => {},
+  );
   return await git(folder, ["rev-parse", "--verify", `${REF}^{commit}`], signal);
 }

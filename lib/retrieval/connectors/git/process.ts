@@ -1,38 +1,63 @@
-import { abortable } from "../../../base/async.ts";
+import { abortable, MAX_TIMER_MS } from "../../../base/async.ts";
+import { optionalEnv } from "../../../base/env.ts";
 import { CtxError } from "../../../base/errors.ts";
-import { decodeText, oneLine, utf8 } from "../../../base/text.ts";
+import { oneLine, utf8 } from "../../../base/text.ts";
+import { programGrants, startProgram } from "../../../sandbox/process.ts";
 
 /** Set when ctx runs inside a git hook, where they would point git at that repository. */
 const REPOSITORY_VARIABLE =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|.*OBJECT_DIRECTOR.*)$/;
 
-function spawnGit(gitDir: string, args: readonly string[], signal?: AbortSignal) {
+/** The same limit serves every transport, under the name that git has for it. */
+const SILENCE_VARIABLE = "GIT_HTTP_LOW_SPEED_TIME";
+const SILENCE_SECONDS = 120;
+
+function startGit(gitDir: string, args: readonly string[], signal?: AbortSignal) {
   signal?.throwIfAborted();
-  const inherited = Object.entries(Deno.env.toObject())
-    .filter(([name]) => !REPOSITORY_VARIABLE.test(name));
   const env = {
     GIT_TERMINAL_PROMPT: "0",
     // By itself git waits for ever on a server that has gone silent.
     GIT_HTTP_LOW_SPEED_LIMIT: "1",
-    GIT_HTTP_LOW_SPEED_TIME: "120",
+    [SILENCE_VARIABLE]: String(SILENCE_SECONDS),
     // Leaves out `ext::` and other helpers, with which a URL could name a program to run.
     GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
-    ...Object.fromEntries(inherited),
+    ...Object.fromEntries(
+      Object.entries(Deno.env.toObject()).filter(([name]) => !REPOSITORY_VARIABLE.test(name)),
+    ),
+    // Its progress is read, so it has to be in English.
+    LANGUAGE: "en",
   };
   try {
-    return new Deno.Command("git", {
-      args: [`--git-dir=${gitDir}`, "--literal-pathspecs", ...args],
-      ...{ env, clearEnv: true, signal, stdin: "piped", stdout: "piped", stderr: "piped" },
-    }).spawn();
-  } catch (cause) {
-    if (!(cause instanceof Deno.errors.NotFound)) throw cause;
+    const { child, stop } = startProgram({
+      argv: ["git", `--git-dir=${gitDir}`, "--literal-pathspecs", ...args],
+      grants: programGrants("git", "reads a git source", []),
+      ...{ env, stdin: "piped", terminal: args.includes("fetch") },
+    });
+    signal?.addEventListener("abort", stop);
+    const dispose = () => (signal?.removeEventListener("abort", stop), stop());
+    return { child, stop, [Symbol.asyncDispose]: dispose };
+  } catch (error) {
+    const { cause } = error as Error;
+    if (!(cause instanceof Deno.errors.NotFound)) throw error;
     throw new CtxError("git_error", "git is not installed", { hint: "put git on PATH", cause });
   }
 }
 
-async function failure(stderr: ReadableStream<Uint8Array>): Promise<CtxError> {
-  const said = decodeText(await new Response(stderr).bytes()).text.replace(/\/\/[^/\s]*@/g, "//");
-  return new CtxError("git_error", `git failed: ${oneLine(said, 400)}`, {
+const PROGRESS = /^(remote: )?(\w+ing \w+: +\d|Total \d)/;
+
+/** The error for what git writes to stderr, should it fail. `onText` hears each piece as it comes. */
+async function failure(
+  stderr: ReadableStream<Uint8Array<ArrayBuffer>>,
+  onText?: (text: string) => void,
+): Promise<CtxError> {
+  let said = "";
+  for await (const text of stderr.pipeThrough(new TextDecoderStream())) {
+    said = (said + text).slice(-16_384);
+    onText?.(text);
+  }
+  const lines = said.replace(/\/\/[^/\s]*@/g, "//").split(/[\r\n]/)
+    .filter((line) => !PROGRESS.test(line));
+  return new CtxError("git_error", `git failed: ${oneLine(lines.join("\n"), 400)}`, {
     hint: "check the source's url and branch, and that git can fetch it without asking questions",
   });
 }
@@ -43,7 +68,8 @@ export async function* gitFields(
   args: readonly string[],
   signal?: AbortSignal,
 ): AsyncGenerator<string> {
-  await using child = spawnGit(gitDir, args, signal);
+  await using running = startGit(gitDir, args, signal);
+  const { child } = running;
   await child.stdin.close();
   const fault = failure(child.stderr);
   let rest = "";
@@ -58,6 +84,45 @@ export async function* gitFields(
   if (rest) yield rest;
 }
 
+/**
+ * Runs `git fetch`, and gives up once it has reported no progress for too long. Git has such a limit
+ * for HTTP alone, and none for `git://` or ssh.
+ */
+export async function gitFetch(gitDir: string, args: readonly string[], signal?: AbortSignal) {
+  const seconds = Number(optionalEnv(SILENCE_VARIABLE) ?? SILENCE_SECONDS);
+  await using running = startGit(gitDir, [
+    // A small pack is otherwise unpacked with no progress shown, and so is the upkeep after a fetch.
+    ...["-c", "fetch.unpackLimit=1", "-c", "gc.auto=0", "-c", "maintenance.auto=false"],
+    ...["fetch", "--progress", ...args],
+  ], signal);
+  const { child, stop } = running;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let [patience, silent, over] = [1, false, false];
+  function heard(text: string) {
+    clearTimeout(timer);
+    // With the whole pack here, git checks it without a word, which takes minutes for a huge one.
+    if (/Receiving objects: 100%/.test(text)) patience = 10;
+    // A little more, so that over HTTP git's own message comes first. As for git, 0 is no limit.
+    const ms = Math.min((seconds * patience + 2) * 1000, MAX_TIMER_MS);
+    if (seconds > 0 && !over) timer = setTimeout(() => (silent = true, stop()), ms);
+  }
+  heard("");
+  const fault = failure(child.stderr, heard);
+  await Promise.all([child.stdin.close(), child.stdout.cancel()]);
+  const { success } = await child.status;
+  // A helper such as ssh may hold stderr open until it is ended.
+  await stop();
+  over = true;
+  clearTimeout(timer);
+  signal?.throwIfAborted();
+  if (silent) {
+    throw new CtxError("git_error", `git failed: the server was silent for ${seconds} s`, {
+      hint: `check the source's url, or allow more seconds with ${SILENCE_VARIABLE}`,
+    });
+  }
+  if (!success) throw await abortable(fault, signal);
+}
+
 /** Runs a git command, and gives what it prints. */
 export async function git(gitDir: string, args: readonly string[], signal?: AbortSignal) {
   return (await Array.fromAsync(gitFields(gitDir, args, signal))).join("").trim();
@@ -65,7 +130,7 @@ export async function git(gitDir: string, args: readonly string[], signal?: Abor
 
 /** Reads blobs through one `git cat-file`, which is started by the first of them. */
 export class BlobReader {
-  #child: Deno.ChildProcess | undefined;
+  #git: ReturnType<typeof startGit> | undefined;
   #pipes: [WritableStreamDefaultWriter<Uint8Array>, ReadableStreamDefaultReader<Uint8Array>] | [] =
     [];
   #fault: Promise<CtxError> | undefined;
@@ -81,10 +146,10 @@ export class BlobReader {
   }
 
   async #fetch(id: string, size: number): Promise<Uint8Array> {
-    if (!this.#child) {
-      this.#child = spawnGit(this.gitDir, ["cat-file", "--batch=%(objecttype)"], this.signal);
-      this.#pipes = [this.#child.stdin.getWriter(), this.#child.stdout.getReader()];
-      this.#fault = failure(this.#child.stderr);
+    if (!this.#git) {
+      this.#git = startGit(this.gitDir, ["cat-file", "--batch=%(objecttype)"], this.signal);
+      this.#pipes = [this.#git.child.stdin.getWriter(), this.#git.child.stdout.getReader()];
+      this.#fault = failure(this.#git.child.stderr);
     }
     const [input, output] = this.#pipes;
     await input!.write(utf8(`${id}\n`));
@@ -106,6 +171,12 @@ export class BlobReader {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#queue.catch(() => {});
     const [input, output] = this.#pipes;
-    await Promise.allSettled([input?.close(), output?.cancel(), this.#child?.status, this.#fault]);
+    await Promise.allSettled([
+      input?.close(),
+      output?.cancel(),
+      this.#git?.child.status,
+      this.#fault,
+    ]);
+    await this.#git?.[Symbol.asyncDispose]();
   }
 }

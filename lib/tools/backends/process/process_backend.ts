@@ -7,6 +7,7 @@ import { utf8 } from "../../../base/text.ts";
 import { fillArgv } from "../../../catalog/argv_template.ts";
 import { type CommandSettings, DEFAULT_TIMEOUT_SECONDS } from "../../../catalog/process_tools.ts";
 import { scriptHash } from "../../../catalog/scripts.ts";
+import { runsDir } from "../../../config/state_dir.ts";
 import { resourcePath } from "../../../config/workspace.ts";
 import type { ToolPlan } from "../../../resolve/plan.ts";
 import type { Program } from "../../../sandbox/process.ts";
@@ -18,7 +19,7 @@ import { type Ran, runProgram } from "./run_program.ts";
 /** Room for the words that the lifecycle puts before a timeout's output. */
 const TIMEOUT_NOTE_BYTES = 200;
 
-type Job = Program & { timeoutSeconds: number };
+type Job = Pick<Program, "argv" | "cwd"> & { timeoutSeconds: number };
 
 /** The result, with the streams cut so that the whole stays valid JSON within `maxBytes`. */
 function resultOf({ status, stdout, stderr }: Ran, maxBytes: number, redact: Redact): JsonObject {
@@ -80,10 +81,16 @@ export const processBackend: BackendFactory = (tool, site) => {
   return {
     // So that nobody is asked to approve a call that could only be refused.
     preview: (args) => Promise.try(() => jobOf(tool, site, args)).then(() => ({})),
-    async call(args, { signal }) {
+    async call(args, { signal, runId, callId }) {
       const { timeoutSeconds, ...program } = jobOf(tool, site, args);
       const env = revealSecrets(written) as Record<string, string>;
-      const ran = await runProgram({ ...program, env }, { timeoutSeconds, maxBytes, signal });
+      const call = { folder: runsDir(site.workspace)!, runId, callId };
+      const grants = tool.supervisorGrants!;
+      const ran = await runProgram({ ...program, grants, env, call }, {
+        timeoutSeconds,
+        maxBytes,
+        signal,
+      });
       if (ran.status) return resultOf(ran, maxBytes, site.redact);
       const output = JSON.stringify(resultOf(ran, maxBytes - TIMEOUT_NOTE_BYTES, site.redact));
       throw new OutcomeUnknown(`It timed out after ${timeoutSeconds} s and was killed: ${output}`);

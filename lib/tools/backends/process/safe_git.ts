@@ -5,6 +5,7 @@ import { optionalEnv } from "../../../base/env.ts";
 import { CtxError } from "../../../base/errors.ts";
 import { MIB } from "../../../base/files.ts";
 import { oneLine } from "../../../base/text.ts";
+import { programGrants } from "../../../sandbox/process.ts";
 import type { Capture } from "./capture.ts";
 import { runProgram } from "./run_program.ts";
 
@@ -78,7 +79,12 @@ export class SafeGit {
     const settings = this.#settings.flatMap((setting) => ["-c", setting]);
     const argv = ["git", "--no-pager", "--no-optional-locks", ...settings, ...args];
     const { status, stdout, stderr } = await runProgram(
-      { argv, cwd: this.root, env: environment() },
+      {
+        argv,
+        grants: programGrants("git", "reads the repository"),
+        cwd: this.root,
+        env: environment(),
+      },
       { timeoutSeconds: TIMEOUT_SECONDS, maxBytes, signal: this.signal },
     );
     if (status?.success) return stdout;
