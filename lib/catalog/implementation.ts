@@ -38,6 +38,8 @@ export interface Definition {
   settings?: unknown;
   /** What else must stay the same for a run to resume, such as a script's hash. Portable. */
   pinned?: Json;
+  /** The code of a server that it starts: real paths, by the name that the config gives each. */
+  serverScripts?: Record<string, string>;
   /** All that the tool's Worker holds. */
   workerGrants?: Grant[];
   /** What the supervisor needs on the tool's behalf. */

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { statIfPresent } from "../base/files.ts";
 import type { JsonObject } from "../base/json.ts";
 import { schemaFault } from "../base/json_schema.ts";
-import { isInside } from "../base/paths.ts";
+import { isInside, portablePath } from "../base/paths.ts";
 import { secretNames } from "../base/secrets.ts";
 import { suggest } from "../base/suggest.ts";
 import type { Capability } from "../config/capabilities.ts";
@@ -15,6 +15,7 @@ import { readSchemaFile } from "../config/schema_file.ts";
 import { resourcePath, type Workspace } from "../config/workspace.ts";
 import { type Grant, netTarget } from "../sandbox/grants.ts";
 import type { Binding, Definition, Implementation } from "./implementation.ts";
+import { scriptIndex } from "./scripts.ts";
 
 /** What the backend needs to reach one tool of one server. */
 export interface McpSettings {
@@ -83,6 +84,19 @@ function namedFiles(workspace: Workspace, { command, args }: McpServerConfig): s
     });
 }
 
+const CODE = /\.([cm]?[jt]sx?|py|rb|pl|php|lua|go|java|(ba|z)?sh|ps1)$/i;
+
+/** The named files that are code. The others may be data, which the server itself changes. */
+function scriptsOf(workspace: Workspace, server: McpServerConfig): Record<string, string> {
+  const argv = [server.command ?? "", ...server.args];
+  const main = argv[scriptIndex(workspace, argv) ?? -1];
+  const others = namedFiles(workspace, server).filter((path) => CODE.test(path));
+  const paths = [...main ? [resourcePath(workspace, main)] : [], ...others];
+  const nameOf = (path: string) =>
+    isInside(workspace.resourceRoot, path) ? portablePath(workspace.resourceRoot, path) : main!;
+  return Object.fromEntries(paths.map((path) => [nameOf(path), path]));
+}
+
 function grantsOf({ serverName, server, program }: McpSettings): Grant[] {
   const subject = `the MCP server ${serverName}`;
   const grants = (kind: Grant["kind"], targets: readonly string[], why: string) =>
@@ -117,6 +131,7 @@ function define(binding: Binding, serverName: string, toolName: string): Definit
     ? `the MCP server ${serverName} is a program that runs with your rights, outside any sandbox`
     : `the MCP server ${serverName} at ${new URL(url).origin} is outside ctx's control`;
   const { parameters, files = [], reach } = pinnedSchema(binding);
+  const serverScripts = scriptsOf(workspace, server);
   return {
     description: "",
     parameters,
@@ -124,6 +139,7 @@ function define(binding: Binding, serverName: string, toolName: string): Definit
     repeatable: false,
     settings,
     pinned: launch,
+    serverScripts,
     supervisorGrants: grantsOf(settings),
     preparation: {
       name: `runtime.mcp.start.${serverName}`,
@@ -134,7 +150,7 @@ function define(binding: Binding, serverName: string, toolName: string): Definit
     },
     warning,
     nonResumable: `it uses the MCP server ${serverName}, whose state the journal does not hold`,
-    files: [...files, ...namedFiles(workspace, server)],
+    files: [...files, ...namedFiles(workspace, server), ...Object.values(serverScripts)],
     reach,
     subjects: [`mcp_servers.${serverName}`],
   };

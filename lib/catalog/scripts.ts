@@ -44,9 +44,9 @@ export function scriptIndex(workspace: Workspace, argv: readonly string[]): numb
 }
 
 /** A hash of a script that ignores how it was saved; null for a binary, or one that is not there. */
-export function scriptHash(path: string): string | null {
+export function scriptHash(path: string, maxBytes?: number): string | null {
   try {
-    const bytes = readBytes(path);
+    const bytes = readBytes(path, maxBytes);
     return looksBinary(bytes) ? null : textFileHash(bytes);
   } catch {
     return null;

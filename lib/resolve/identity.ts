@@ -1,7 +1,9 @@
 // What must stay the same for a run to resume. It holds no path of this machine and no secret's
 // value, and key order is ignored, so it survives reformatting, rotation and another checkout.
+import { MIB } from "../base/files.ts";
 import { fingerprint } from "../base/hash.ts";
 import { canonicalJson, type Json, type JsonObject, own } from "../base/json.ts";
+import { scriptHash } from "../catalog/scripts.ts";
 import type { AgentPlan, Plan, ToolPlan } from "./plan.ts";
 
 /** A plan's identity, as the journal stores it. Each value's keys are the parts that can change. */
@@ -64,14 +66,28 @@ function agentIdentity(agent: AgentPlan): JsonObject {
   });
 }
 
+/** Starts the name of the part that holds the hash of one script of a tool's server. */
+const SERVER_SCRIPT = "its server's script ";
+
 export function planIdentity(plan: Plan): Identity {
+  // A bundled server is large, and all its tools share it.
+  const hashes = new Map<string, string | null>();
+  const scriptParts = ({ serverScripts = {} }: ToolPlan) =>
+    Object.fromEntries(
+      Object.entries(serverScripts).map(([name, path]) => {
+        if (!hashes.has(path)) hashes.set(path, scriptHash(path, 64 * MIB));
+        return [SERVER_SCRIPT + name, hashes.get(path)!];
+      }),
+    );
   const agents = [...plan.agents.values()];
   return {
     workspace: plan.workspaceId,
     agents: Object.fromEntries(agents.map((agent) => [agent.name, agentIdentity(agent)])),
     tools: Object.fromEntries(
       agents.flatMap(({ name, tools }) =>
-        tools.map((tool) => [`${name}/${tool.name}`, toolIdentity(tool)])
+        tools.map((
+          tool,
+        ) => [`${name}/${tool.name}`, { ...toolIdentity(tool), ...scriptParts(tool) }])
       ),
     ),
   };
@@ -112,9 +128,14 @@ export function identityChanges(stored: Identity, current: Identity): Change[] {
       const [before, after] = [own(stored[group], key), own(current[group], key)];
       if (!before || !after) {
         compare(`${subject} was ${before ? "removed" : "added"}`, before, after);
-      } else {for (const part of keysOf(before, after)) {
-          compare(`${subject}: ${part} changed`, before[part], after[part]);
-        }}
+        continue;
+      }
+      // A run of format 1 has no hash of any server's script, so there is nothing to compare.
+      const hasScripts = Object.keys(before).some((part) => part.startsWith(SERVER_SCRIPT));
+      for (const part of keysOf(before, after)) {
+        if (part.startsWith(SERVER_SCRIPT) && !hasScripts) continue;
+        compare(`${subject}: ${part} changed`, before[part], after[part]);
+      }
     }
   }
   return changes;
