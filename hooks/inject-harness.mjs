@@ -20,7 +20,7 @@
  * @property {Env} env
  * @property {() => string} cwd
  * @property {() => Promise<Uint8Array>} stdin
- * @property {(path: string) => { size: number, isFile: boolean }} stat
+ * @property {(path: string) => { size: number, isFile: boolean, mode: number | null }} stat
  * @property {(path: string) => Uint8Array} read
  */
 
@@ -28,6 +28,7 @@
 export const DEFAULT_MAX_BYTES = 9000;
 const MIN_BYTES = 500;
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const STICKY_BIT = 0o1000;
 const MAX_TERMS = 200;
 /** How many entries may fail to fit the last of the room before the search for one ends. */
 const MAX_MISSES = 20;
@@ -246,10 +247,11 @@ export function selectEntries(sources, prompt, maxBytes = DEFAULT_MAX_BYTES) {
 /**
  * The folder of each scope, by the rules of the library's `loadConfig`.
  * @param {Env} env
- * @param {string} cwd
+ * @param {string} cwd What a relative folder in a variable resolves against.
+ * @param {string} root The folder that holds the default local harness.
  * @returns {{ local: string, global: string | undefined }}
  */
-export function foldersOf(env, cwd) {
+export function foldersOf(env, cwd, root = cwd) {
   const home = env("HOME") || env("USERPROFILE");
   /** @type {(variable: string, below?: string) => string | undefined} */
   const folder = (variable, below = "") => {
@@ -258,7 +260,7 @@ export function foldersOf(env, cwd) {
   };
   return {
     local: folder("CONTINUAL_HARNESS_DIR") ?? folder("RLM_HARNESS_STATE_DIR") ??
-      folder("RLM_SESSION_DIR", "/harness") ?? `${cwd}/.rlm-mcp/harness`,
+      folder("RLM_SESSION_DIR", "/harness") ?? `${root}/.rlm-mcp/harness`,
     global: folder("CONTINUAL_HARNESS_GLOBAL_DIR") ?? folder("RLM_GLOBAL_HARNESS_STATE_DIR") ??
       folder("PRIME_AGENT_CODING_AGENT_DIR", "/harness") ??
       folder("PI_CODING_AGENT_DIR", "/harness") ??
@@ -289,20 +291,42 @@ function readState(host, file) {
 }
 
 /**
- * The folders for an event. In Claude Code its `cwd` follows the model's `cd`, while the MCP server
- * goes on writing in the project's root, so a folder with no harness of its own gets that one.
+ * The nearest folder, from `start` upward, that has a harness of its own. The search ends at the
+ * root of a repository or a workspace. It never climbs into the home folder, whose harness is no
+ * project's, nor into one such as /tmp, where another user could have put one.
+ * @param {Pick<Host, "env" | "stat">} host
+ * @param {string} start
+ * @returns {string | undefined}
+ */
+export function projectRoot(host, start) {
+  /** @type {(path: string) => ReturnType<Host["stat"]> | undefined} */
+  const look = (path) => {
+    try {
+      return host.stat(path);
+    } catch {
+      return undefined;
+    }
+  };
+  const home = (host.env("HOME") || host.env("USERPROFILE"))?.replace(/[/\\]+$/, "");
+  for (let folder = start;;) {
+    if (look(`${folder}/.rlm-mcp/harness`)) return folder;
+    if (folder === home || look(`${folder}/.git`) || look(`${folder}/.ctx`)) return;
+    const parent = folder.replace(/[/\\]+[^/\\]+[/\\]*$/, "");
+    const isShared = (look(parent)?.mode ?? 0) & STICKY_BIT;
+    if (!parent || parent === folder || parent === home || isShared) return;
+    folder = parent;
+  }
+}
+
+/**
+ * The folders for an event. In Claude Code its `cwd` follows the model's `cd`, even out of the
+ * project, while the MCP server goes on where the session began.
  * @type {(host: Host, cwd: string) => ReturnType<typeof foldersOf>}
  */
 function foldersAt(host, cwd) {
-  const here = foldersOf(host.env, cwd);
-  const root = host.env("CLAUDE_PROJECT_DIR");
-  if (!root) return here;
-  try {
-    host.stat(`${here.local}/harness_state.json`);
-    return here;
-  } catch {
-    return foldersOf(host.env, root);
-  }
+  const began = host.env("CLAUDE_PROJECT_DIR") || cwd;
+  const root = projectRoot(host, cwd) ?? (began === cwd ? cwd : projectRoot(host, began));
+  return foldersOf(host.env, began, root);
 }
 
 /**
@@ -388,7 +412,7 @@ async function runOnNode() {
     },
     stat(path) {
       const info = fs.statSync(path);
-      return { size: info.size, isFile: info.isFile() };
+      return { size: info.size, isFile: info.isFile(), mode: info.mode };
     },
     read: (path) => fs.readFileSync(path),
   });

@@ -43,6 +43,8 @@ export async function pack({ target, output, flags }: Binary): Promise<string> {
       "compile",
       ...flags,
       ...["--no-config", "--no-remote", "--no-npm", "--no-check"],
+      // Or the binary loads compiled code from the shared temporary folder, whoever put it there.
+      "--no-code-cache",
       // Deno follows imports but not `new Worker`, so the whole folder is named.
       ...["--include", join(DIST, "lib")],
       ...["--target", target, "--output", partial],

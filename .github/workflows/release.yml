@@ -35,7 +35,7 @@ jobs:
       SUITE: ${{ matrix.suite }}
       EXT: ${{ matrix.ext }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
@@ -48,7 +48,7 @@ jobs:
           cp "$CTX_BIN" "$RUNNER_TEMP/bin/continual$EXT"
           deno task "$SUITE"
           cp "$CTX_BIN" "ctx-$TARGET$EXT"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: ctx-${{ matrix.target }}${{ matrix.ext }}
@@ -58,7 +58,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
@@ -71,7 +71,7 @@ jobs:
           tar --create --gzip --file ctx-bundle.tar.gz --transform 's/^dist/ctx/' dist
           tar --extract --file ctx-bundle.tar.gz --directory "$RUNNER_TEMP"
           CTX_BIN=$RUNNER_TEMP/ctx/ctx deno task test:portable
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: bundle
           path: ctx-bundle.tar.gz
@@ -85,7 +85,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum ctx-* > SHA256SUMS

@@ -40,7 +40,7 @@ export function originGuard(origins: readonly string[] = []): MiddlewareHandler 
       c.res = c.body(null, 204, {
         "access-control-allow-methods": "GET, POST, DELETE",
         "access-control-allow-headers":
-          "authorization, content-type, mcp-protocol-version, mcp-session-id",
+          "authorization, content-type, mcp-method, mcp-name, mcp-protocol-version, mcp-session-id",
         "access-control-max-age": "600",
       });
     } else await next();

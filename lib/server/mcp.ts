@@ -1,45 +1,71 @@
-// @ts-types="@modelcontextprotocol/sdk/server/index"
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-// @ts-types="@modelcontextprotocol/sdk/types"
-import * as mcp from "@modelcontextprotocol/sdk/types.js";
-import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/cfworker";
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+  type Tool,
+} from "@modelcontextprotocol/server";
+import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { VERSION } from "../base/version.ts";
 import { named, type Offer } from "./offer.ts";
 import type { OfferedTool } from "./offered_tool.ts";
 
-function listed({ name, description, parameters, builtin }: OfferedTool): mcp.Tool {
-  const inputSchema = parameters as mcp.Tool["inputSchema"];
-  const annotations = builtin ? { readOnlyHint: true, openWorldHint: false } : undefined;
+const PROGRESS_MS = 1000;
+
+/** Hosts may show their model nothing else of the server until it picks a tool. */
+const INSTRUCTIONS = "An index of this project's code and documents, and of the other sources " +
+  "that it has connected. Use `search` to learn how or where something is done when you do not " +
+  "know the file or the exact words: it takes a plain question, and gives ranked passages with " +
+  "their paths and lines. Use `get` to read on from a result, and `sources` to see what is indexed.";
+
+/** A script may do anything, which is what a host assumes of a tool with no annotations. */
+function listed({ name, description, parameters, builtin }: OfferedTool): Tool {
+  const inputSchema = parameters as Tool["inputSchema"];
+  const annotations = builtin
+    ? { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false }
+    : undefined;
   return { name, description, inputSchema, annotations };
+}
+
+/** Tells a client that asked for progress that its request is still at work, so that it waits. */
+function reportProgress({ mcpReq: { _meta, notify } }: ServerContext): Disposable | undefined {
+  const progressToken = _meta?.progressToken;
+  if (progressToken === undefined) return;
+  let progress = 0;
+  const timer = setInterval(() => {
+    const params = { progressToken, progress: ++progress };
+    notify({ method: "notifications/progress", params }).catch(() => {});
+  }, PROGRESS_MS);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
 /** The offer as an MCP server for one connection. `stop` aborts whatever it is doing. */
 export function mcpServer(offer: Offer, stop?: AbortSignal): Server {
   const server = new Server({ name: "ctx", title: "Context Harness", version: VERSION }, {
     capabilities: { tools: {}, prompts: {} },
+    instructions: INSTRUCTIONS,
     // The default, Ajv, takes longer to set up than a search takes to run.
     jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
   });
 
-  /** The SDK sends the `code` and the `message` of what is thrown, as they are. */
   function protocolError(thrown: unknown): Error {
     const { status, code, message } = offer.faultOf(thrown);
+    const { InvalidParams, InternalError } = ProtocolErrorCode;
     const isCallers = status === 400 || status === 404;
-    return Object.assign(new Error(message), {
-      code: isCallers ? mcp.ErrorCode.InvalidParams : mcp.ErrorCode.InternalError,
-      data: { code },
-    });
+    return new ProtocolError(isCallers ? InvalidParams : InternalError, message, { code });
   }
 
-  server.setRequestHandler(mcp.ListToolsRequestSchema, () => ({ tools: offer.tools.map(listed) }));
+  server.setRequestHandler("tools/list", () => ({ tools: offer.tools.map(listed) }));
 
-  server.setRequestHandler(mcp.CallToolRequestSchema, async ({ params }, { signal }) => {
+  server.setRequestHandler("tools/call", async ({ params }, context) => {
+    using _progress = reportProgress(context);
+    const signal = stop ?? context.mcpReq.signal;
     let tool;
     try {
       tool = named(offer.tools, params.name, "tool");
       const args = (params.arguments ?? {}) as JsonObject;
-      const result = await tool.execute(args, { signal: stop ?? signal, isModel: true });
+      const result = await tool.execute(args, { signal, isModel: true });
       const text = typeof result === "string" ? result : JSON.stringify(result);
       const structuredContent = isObject(result) ? result : undefined;
       return { content: [{ type: "text", text }], structuredContent };
@@ -50,17 +76,19 @@ export function mcpServer(offer: Offer, stop?: AbortSignal): Server {
     }
   });
 
-  server.setRequestHandler(mcp.ListPromptsRequestSchema, () => ({
+  server.setRequestHandler("prompts/list", () => ({
     prompts: offer.profiles.map(({ name, description, arguments: args }) => (
       { name, description, arguments: [...args] }
     )),
   }));
 
-  server.setRequestHandler(mcp.GetPromptRequestSchema, async ({ params }, { signal }) => {
+  server.setRequestHandler("prompts/get", async ({ params }, context) => {
+    using _progress = reportProgress(context);
+    const signal = stop ?? context.mcpReq.signal;
     try {
       const profile = named(offer.profiles, params.name, "profile");
       const { system, tools, messages } = await profile.resolve(params.arguments ?? {}, {
-        signal: stop ?? signal,
+        signal,
       });
       // An MCP prompt has no system role, so that text comes first, as the user's.
       const all = [...system ? [{ role: "system", content: system }] : [], ...messages];
@@ -77,9 +105,4 @@ export function mcpServer(offer: Offer, stop?: AbortSignal): Server {
     }
   });
   return server;
-}
-
-/** A JSON-RPC answer to something that could not be read as a request. */
-export function unreadable(message: string, code: number = mcp.ErrorCode.ParseError): JsonObject {
-  return { jsonrpc: "2.0", id: null, error: { code, message } };
 }

@@ -1,27 +1,66 @@
-// @ts-types="@modelcontextprotocol/sdk/server/webStandardStreamableHttp"
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { isObject, type Json } from "../base/json.ts";
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  ProtocolErrorCode,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { readJson } from "./body.ts";
-import { mcpServer, unreadable } from "./mcp.ts";
-import { connectChecked } from "./mcp_params.ts";
+import { mcpServer } from "./mcp.ts";
+import { dropNullArguments, unreadable } from "./mcp_wire.ts";
 import type { Offer } from "./offer.ts";
 
 const SESSION = "mcp-session-id";
 
-function isCancellation(message: Json): boolean {
-  return isObject(message) && message.method === "notifications/cancelled";
-}
+const fieldsOf = (value: Json | undefined): JsonObject => isObject(value) ? value : {};
+const isCancellation = (message: Json) => fieldsOf(message).method === "notifications/cancelled";
 
 /**
- * MCP over Streamable HTTP, with a server for each request. A session id only tells whose request
- * a cancellation means. Nothing is kept for it, so clients cost no memory and outlast a restart.
+ * The revisions before 2026-07-28. The SDK's own stateless handler for them cannot cancel, since
+ * the cancellation comes in another request. So a session id tells whose request it means. Nothing
+ * else is kept for the id, so clients cost no memory and outlast a restart.
  */
-export function mcpEndpoint(offer: Offer): (request: Request) => Promise<Response> {
+function legacyEndpoint(offer: Offer): (request: Request, body: Json) => Promise<Response> {
   const open = new Map<string, AbortController>();
+
+  return async (request, body) => {
+    // The SDK would wait for good on a request that its own batch cancels.
+    const parsedBody = Array.isArray(body) ? body.filter((one) => !isCancellation(one)) : body;
+    const { id, method, params } = fieldsOf(body);
+    const { requestId, _meta } = fieldsOf(params);
+    const session = request.headers.get(SESSION);
+    const keyOf = (requestId: Json | undefined) => JSON.stringify([session, requestId]);
+    if (isCancellation(body)) open.get(keyOf(requestId))?.abort();
+
+    const cancel = new AbortController();
+    const server = mcpServer(offer, cancel.signal);
+    // Progress needs a stream. Any other answer is plain JSON.
+    const enableJsonResponse = fieldsOf(_meta).progressToken === undefined;
+    const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse });
+    if (session && id !== undefined) open.set(keyOf(id), cancel);
+    const finish = () => {
+      open.delete(keyOf(id));
+      return server.close();
+    };
+    await server.connect(transport);
+    const response = await transport.handleRequest(request, { parsedBody });
+    if (method === "initialize") response.headers.set(SESSION, crypto.randomUUID());
+    if (enableJsonResponse || !response.body) return finish().then(() => response);
+    // Read to its end even if the client hangs up, which cancels nothing in these revisions.
+    const [sent, watched] = response.body.tee();
+    watched.pipeTo(new WritableStream()).finally(finish).catch(() => {});
+    return new Response(sent, response);
+  };
+}
+
+/** MCP over Streamable HTTP, in both generations, with a server for each request. */
+export function mcpEndpoint(offer: Offer): (request: Request) => Promise<Response> {
+  const legacy = legacyEndpoint(offer);
+  const modern = createMcpHandler(() => mcpServer(offer), { legacy: "reject" });
 
   return async (request) => {
     if (request.method !== "POST") {
-      const refusal = unreadable("this endpoint takes only POST", -32000);
+      const refusal = unreadable(-32000, "this endpoint takes only POST");
       return Response.json(refusal, { status: 405, headers: { allow: "POST" } });
     }
     let parsedBody: Json;
@@ -29,29 +68,11 @@ export function mcpEndpoint(offer: Offer): (request: Request) => Promise<Respons
       parsedBody = await readJson(request) ?? null;
     } catch (thrown) {
       const { status, message } = offer.faultOf(thrown);
-      return Response.json(unreadable(message), { status });
+      return Response.json(unreadable(ProtocolErrorCode.ParseError, message), { status });
     }
-    // The SDK would wait for good on a request that its own batch cancels.
-    if (Array.isArray(parsedBody)) parsedBody = parsedBody.filter((one) => !isCancellation(one));
-    const { id, method, params } = isObject(parsedBody) ? parsedBody : {} as Record<string, Json>;
-    const session = request.headers.get(SESSION);
-    const keyOf = (requestId: Json | undefined) => JSON.stringify([session, requestId]);
-    if (isCancellation(parsedBody) && isObject(params)) {
-      open.get(keyOf(params.requestId))?.abort();
-    }
-
-    const cancel = new AbortController();
-    const server = mcpServer(offer, cancel.signal);
-    const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
-    if (session && id !== undefined) open.set(keyOf(id), cancel);
-    try {
-      await connectChecked(server, transport);
-      const response = await transport.handleRequest(request, { parsedBody });
-      if (method === "initialize") response.headers.set(SESSION, crypto.randomUUID());
-      return response;
-    } finally {
-      open.delete(keyOf(id));
-      await server.close();
-    }
+    [parsedBody].flat().forEach(dropNullArguments);
+    return await isLegacyRequest(request, parsedBody)
+      ? legacy(request, parsedBody)
+      : modern.fetch(request, { parsedBody });
   };
 }

@@ -1,17 +1,19 @@
-// Not the SDK's stdio transport: that one neither ends with its input nor answers a bad line.
-// @ts-types="@modelcontextprotocol/sdk/server/index"
-import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
-// @ts-types="@modelcontextprotocol/sdk/shared/transport"
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-// @ts-types="@modelcontextprotocol/sdk/types"
-import { ErrorCode, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
+// The SDK picks the generation and routes the messages, but the transport is not its own: that one
+// drops the requests that are open when its input ends, and answers no bad line.
+import {
+  type McpServerFactory,
+  parseJSONRPCMessage,
+  ProtocolErrorCode,
+  type Transport,
+} from "@modelcontextprotocol/server";
+import { serveStdio as serveBothGenerations } from "@modelcontextprotocol/server/stdio";
 import { abortable } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
-import { isObject, type Json, parseJson } from "../base/json.ts";
+import { type Json, parseJson } from "../base/json.ts";
 import { linesOf } from "../base/lines.ts";
 import { utf8 } from "../base/text.ts";
-import { connectChecked } from "./mcp_params.ts";
+import { dropNullArguments, unreadable } from "./mcp_wire.ts";
 
 /** The streams to one client, and the limits on it. */
 export interface Stdio {
@@ -25,7 +27,7 @@ export interface Stdio {
 }
 
 /** Serves one client until the input ends or the signal aborts, and answers what is open by then. */
-export async function serveStdio(server: Server, stdio: Stdio): Promise<void> {
+export async function serveStdio(makeServer: McpServerFactory, stdio: Stdio): Promise<void> {
   const { input, output, maxBytes, drainMs, signal } = stdio;
   const writer = output.getWriter();
   let written = Promise.resolve();
@@ -43,28 +45,29 @@ export async function serveStdio(server: Server, stdio: Stdio): Promise<void> {
     send: (message) => write(message).then(() => settle("id" in message ? message.id : undefined)),
   };
 
-  /** With the request's id where there is one, or its client would wait for good. */
-  function refuse(code: ErrorCode, message: string, request?: Json): void {
-    const given = isObject(request) ? request.id : null;
-    const id = typeof given === "string" || typeof given === "number" ? given : null;
-    write({ jsonrpc: "2.0", id, error: { code, message } });
-  }
-
   function receive(line: string | undefined): void {
-    if (line === undefined) {
-      return refuse(ErrorCode.ParseError, `the message is over the limit of ${maxBytes / MIB} MiB`);
-    }
-    let value;
+    const { ParseError, InvalidRequest } = ProtocolErrorCode;
+    let value: Json | undefined;
+    let message;
     try {
-      value = parseJson(line, "the message");
+      if (line === undefined) {
+        throw new Error(`the message is over the limit of ${maxBytes / MIB} MiB`);
+      }
+      dropNullArguments(value = parseJson(line, "the message"));
+      message = parseJSONRPCMessage(value);
     } catch (error) {
-      return refuse(ErrorCode.ParseError, messageOf(error));
+      return void write(
+        value === undefined
+          ? unreadable(ParseError, messageOf(error))
+          : unreadable(InvalidRequest, "not a JSON-RPC message", value),
+      );
     }
-    const message = JSONRPCMessageSchema.safeParse(value).data;
-    if (!message) return refuse(ErrorCode.InvalidRequest, "not a JSON-RPC message", value);
     if (!("method" in message)) return;
-    if ("id" in message) open.set(message.id, Promise.withResolvers());
-    else if (message.method === "notifications/cancelled") settle(message.params?.requestId);
+    if (message.method === "notifications/cancelled") settle(message.params?.requestId);
+    // A subscription is answered only when it ends, so the end of the input must not wait for it.
+    if ("id" in message && message.method !== "subscriptions/listen") {
+      open.set(message.id, Promise.withResolvers());
+    }
     transport.onmessage?.(message);
   }
 
@@ -75,7 +78,7 @@ export async function serveStdio(server: Server, stdio: Stdio): Promise<void> {
     }
   }
 
-  await connectChecked(server, transport);
+  const server = serveBothGenerations(makeServer, { transport });
   await abortable(read(), signal).catch((error) => {
     if (!signal?.aborted) throw error;
   });

@@ -44,7 +44,39 @@ Deno.test("after a cd in Claude Code, a folder with no harness gets the project'
     idsIn((await inject(p, { cwd: p.path(folder) }, { env })).text ?? "");
   assert.deepEqual(await idsAt("src", { CLAUDE_PROJECT_DIR: p.root }), ["of_root"]);
   assert.deepEqual(await idsAt("own", { CLAUDE_PROJECT_DIR: p.root }), ["of_own"]);
-  assert.deepEqual(await idsAt("src"), []);
+  assert.deepEqual(await idsAt("..", { CLAUDE_PROJECT_DIR: p.path("src") }), ["of_root"]);
+});
+
+Deno.test("commands, the server and the hook find the project's store from a subfolder", async () => {
+  using p = withHarness();
+  p.write({
+    [LOCAL]: stateOf([{ id: "of_root" }]),
+    "a/b/file": "",
+    "repository/.git": "",
+    "repository/sub/file": "",
+    "workspace/.ctx/config.toml": "",
+    [`home/${LOCAL}`]: stateOf([{ id: "of_home" }]),
+    "home/sub/file": "",
+    [`shared/${LOCAL}`]: stateOf([{ id: "planted" }]),
+    "shared/sub/file": "",
+  });
+  Deno.chmodSync(p.path("shared"), 0o1777);
+  const at = (folder) => ({ cwd: p.path(folder), env: { HOME: p.path("home") } });
+  const idsAt = async (folder) =>
+    idsIn((await inject(p, { cwd: p.path(folder) }, at(folder))).text ?? "");
+
+  await p.continual(["add-memory", "by command", "c"], at("a/b"));
+  const params = { name: "harness_create_memory", arguments: { title: "by server", content: "c" } };
+  const stdin = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
+  await p.continual([], { ...at("a"), stdin });
+  assert.deepEqual(await idsAt("a/b"), ["of_root", "by_command", "by_server"]);
+  assert.ok(!p.exists("a/.rlm-mcp") && !p.exists("a/b/.rlm-mcp"));
+
+  for (const folder of ["repository/sub", "workspace", "home/sub", "shared/sub"]) {
+    await p.continual(["add-memory", "own", "c"], at(folder));
+    assert.deepEqual(Object.keys(p.state(`${folder}/${LOCAL}`).entries.memory), ["own"]);
+    assert.deepEqual(await idsAt(folder), ["own"]);
+  }
 });
 
 Deno.test("the hook injects every kind from both scopes, from the event's folder", async () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { connect } from "../server/support.ts";
 import { until } from "../support/project.ts";
 import { CONTINUAL, create, GLOBAL, LOCAL, withHarness } from "./support.ts";
 
@@ -19,6 +20,7 @@ Deno.test({
     });
     await client.connect(new StdioClientTransport({ command: CONTINUAL, cwd: p.root, env: p.env }));
     await using _closing = { [Symbol.asyncDispose]: () => client.close() };
+    assert.match(client.getInstructions(), /Save with `harness_create_memory` when/);
     const used = new Set();
     const raw = (name, args) => client.callTool({ name: `harness_${name}`, arguments: args });
     const call = async (name, args) => {
@@ -69,13 +71,28 @@ Deno.test({
     assert.match(await refusal("create_memory", { title: "M" }), /"content" is missing/);
     assert.match(await refusal("get_state", { scope: "all" }), /"scope" cannot be "all"/);
     assert.match(await refusal("get_state", { scoep: "global" }), /did you mean "scope"/);
-    await assert.rejects(raw("get_state", []), { code: -32602, message: /params\.arguments: / });
+    await assert.rejects(raw("get_state", []), { code: -32602, message: /"arguments"/ });
     await assert.rejects(raw("nothing", {}), { code: -32602 });
-    await assert.rejects(read("harness://state/other"), { code: -32002 });
+    await assert.rejects(read("harness://state/other"), { code: -32602 });
     p.write({ [LOCAL]: "{" });
     assert.match(await refusal("get_state"), /harness_state.json:1:2/);
     await assert.rejects(read(local), /harness_state.json:1:2/);
   },
+});
+
+Deno.test("a client that speaks only 2026-07-28 saves, and hears of the scope it asked for", async () => {
+  using p = withHarness();
+  await using client = await connect(p, "stdio 2026-07-28", ["harness"]);
+  const updates = [];
+  client.setNotificationHandler("notifications/resources/updated", ({ params }) => {
+    updates.push(params.uri);
+  });
+  await client.listen({ resourceSubscriptions: ["harness://state/global"] });
+  await client.callTool({ name: "harness_create_memory", arguments: { title: "t", content: "c" } });
+  assert.ok(p.state().entries.memory.t);
+  await p.harness.createMemory("by another process", "c", { scope: "global" });
+  await until(() => updates.length);
+  assert.deepEqual(updates, ["harness://state/global"]);
 });
 
 Deno.test("the server answers all that came before stdin ended, with nothing but protocol", async () => {

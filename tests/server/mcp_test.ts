@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { pinnedProgram } from "../mcp/support.ts";
 import { until } from "../support/project.ts";
-import { childrenOf, connect, luaTool, serve, site } from "./support.ts";
+import { childrenOf, connect, luaTool, serve, site, WAYS } from "./support.ts";
 
-for (const way of ["http", "stdio"]) {
+for (const way of WAYS) {
   Deno.test(`the official client lists and calls tools and prompts over ${way}`, async () => {
     using p = site();
     await p.ok(["sync"]);
@@ -12,6 +12,13 @@ for (const way of ["http", "stdio"]) {
 
     const { tools } = await client.listTools();
     assert.deepEqual(tools.map(({ name }) => name), ["search", "get", "sources", "greet"]);
+    assert.deepEqual(tools.map((it) => it.annotations?.readOnlyHint), [
+      true,
+      true,
+      true,
+      undefined,
+    ]);
+    assert.match(client.getInstructions(), /Use `search` to/);
     const found = await call("search", { query: "rollback", mode: "hybrid" });
     assert.deepEqual(found.structuredContent, await p.json(["search", "rollback"]));
     assert.deepEqual(JSON.parse(found.content[0].text), found.structuredContent);
@@ -45,20 +52,27 @@ for (const way of ["http", "stdio"]) {
       message: /"topic"/,
     });
     await assert.rejects(client.getPrompt({ name: "nobody" }), { code: -32602 });
+    assert.doesNotMatch(client.server?.stderr ?? "", /Deno/);
   });
 
-  Deno.test(`cancelling over ${way} kills the script`, async () => {
+  Deno.test(`over ${way} a long script reports progress, and cancelling kills it`, async () => {
     using p = site('[tools.script.spin]\npath = "spin.lua"\ntimeout = 600', {
       "spin.lua": luaTool("while true do end"),
     });
     await using client = await connect(p, way);
+    await client.listTools();
     assert.equal(childrenOf(client.pid).length, 1);
+    const reports = [];
     const stop = new AbortController();
-    const spinning = client.callTool({ name: "spin" }, undefined, { signal: stop.signal });
+    const spinning = client.callWith({ name: "spin" }, {
+      signal: stop.signal,
+      onprogress: ({ progress }) => reports.push(progress),
+    });
     await until(async () => {
       await client.callTool({ name: "greet", arguments: { name: "x" } });
       return childrenOf(client.pid).length === 2;
     });
+    await until(() => reports.length);
     stop.abort();
     await assert.rejects(spinning);
     await until(() => childrenOf(client.pid).length === 1);
@@ -105,7 +119,7 @@ Deno.test("HTTP answers bad messages, a GET, and a batch that cancels itself", a
   assert.equal(body.id, 1);
 });
 
-Deno.test("the generic scenarios of the MCP conformance suite pass", async () => {
+Deno.test("the generic scenarios of the MCP conformance suite pass, in both revisions", async () => {
   using p = site();
   await using server = await serve(p);
   const reads = ["--allow-read", "--allow-env", "--allow-sys"];
@@ -113,36 +127,40 @@ Deno.test("the generic scenarios of the MCP conformance suite pass", async () =>
     ...reads,
     `--allow-net=${new URL(server.url).host}`,
   ]);
+  const shared = ["tools-list", "prompts-list", "dns-rebinding-protection"];
   for (
-    const scenario of [
-      "server-initialize",
-      "ping",
-      "tools-list",
-      "prompts-list",
-      "dns-rebinding-protection",
-      "server-sse-multiple-streams",
-    ]
+    const [revision, scenarios] of Object.entries({
+      "2025-11-25": [...shared, "server-initialize", "ping", "server-sse-multiple-streams"],
+      "2026-07-28": [...shared, "http-header-validation"],
+    })
   ) {
-    const { stdout } = await p.ok(
-      [...args, "server", "--url", `${server.url}/mcp`, "--scenario", scenario],
-      { bin: command, env },
-    );
-    assert.match(stdout, /Passed: ([1-9])\/\1, 0 failed, 0 warnings/, `${scenario}\n${stdout}`);
+    for (const scenario of scenarios) {
+      const { stdout } = await p.ok(
+        [...args, "server", "--url", `${server.url}/mcp`, "--scenario", scenario]
+          .concat("--spec-version", revision),
+        { bin: command, env },
+      );
+      assert.match(
+        stdout,
+        /Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/,
+        `${scenario}\n${stdout}`,
+      );
+    }
   }
 });
 
-for (const way of ["http", "stdio"]) {
+for (const way of WAYS) {
   Deno.test(`${way}: malformed params are the client's fault, and the error names them`, async () => {
     using p = site();
     await using client = await connect(p, way);
     assert.ok((await client.callTool({ name: "sources", arguments: null })).structuredContent);
     await assert.rejects(client.callTool({ arguments: {} }), {
       code: -32602,
-      message: /invalid params\.name: expected string, received undefined$/,
+      message: /"name"[^]*expected string/,
     });
     await assert.rejects(client.getPrompt({ name: "triage", arguments: { topic: 1 } }), {
       code: -32602,
-      message: /invalid params\.arguments\.topic: expected string, received number$/,
+      message: /topic[^]*expected string/,
     });
   });
 }

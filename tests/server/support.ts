@@ -1,3 +1,5 @@
+import * as second from "@modelcontextprotocol/client";
+import * as secondStdio from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -67,22 +69,38 @@ export async function serve(p, { flags = [], ...options } = {}) {
   });
 }
 
-/** The official client, over `http` or `stdio`, on a server of its own. */
-export async function connect(p, way) {
-  const server = way === "http" ? await serve(p) : undefined;
-  const client = new Client({ name: "test", version: "1" });
+const GENERATIONS = {
+  "2025-11-25": { Client, StdioClientTransport, StreamableHTTPClientTransport },
+  "2026-07-28": { ...second, ...secondStdio },
+};
+
+/** Each transport in each generation. The older is spoken by the SDK's first version. */
+export const WAYS = ["http", "stdio"]
+  .flatMap((transport) => Object.keys(GENERATIONS).map((revision) => `${transport} ${revision}`));
+
+/** The official client, in one of {@link WAYS}, on a server of its own. */
+export async function connect(p, way, args = ["serve", "mcp", "--stdio"]) {
+  const [transport, revision = "2025-11-25"] = way.split(" ");
+  const sdk = GENERATIONS[revision];
+  const server = transport === "http" ? await serve(p) : undefined;
+  const versionNegotiation = { mode: { pin: revision } };
+  const client = new sdk.Client({ name: "test", version: "1" }, { versionNegotiation });
   await client.connect(
     server
-      ? new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`))
-      : new StdioClientTransport({
+      ? new sdk.StreamableHTTPClientTransport(new URL(`${server.url}/mcp`))
+      : new sdk.StdioClientTransport({
         command: CTX_BIN,
-        args: ["serve", "mcp", "--stdio"],
+        args,
         cwd: p.root,
         env: p.env,
         stderr: "ignore",
       }),
   );
   return Object.assign(client, {
+    server,
+    /** The two versions take a call's options in different places. */
+    callWith: (params, options) =>
+      client.callTool(params, ...sdk.Client === Client ? [undefined, options] : [options]),
     pid: server?.child.pid ?? client.transport.pid,
     async [Symbol.asyncDispose]() {
       await client.close();

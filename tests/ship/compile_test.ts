@@ -48,7 +48,8 @@ Deno.test("a binary embeds the whole bundle, under the release's flags", { ignor
   const { allow_ffi, allow_sys, deny_ffi, deny_import, prompt } = permissions;
   assert.deepEqual([allow_ffi, allow_sys, deny_ffi, deny_import], [null, null, [], []]);
   assert.equal(prompt, false);
-  assert.deepEqual(unstable_config.features, ["worker-options"]);
+  assert.deepEqual(unstable_config.features.sort(), ["no-legacy-abort", "worker-options"]);
+  assert.equal(settings.code_cache_key, null);
   assert.equal(entrypoint_key, "ctx.js");
 });
 

@@ -7,7 +7,7 @@ runs:
     - uses: denoland/setup-deno@v2
       with:
         deno-version: 2.9.6
-    - uses: actions/setup-node@v4
+    - uses: actions/setup-node@v7
       with:
         node-version: 22
     - run: deno install --frozen

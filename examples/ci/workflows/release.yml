@@ -19,7 +19,7 @@ jobs:
       sha256: ${{ steps.agent.outputs.sha256 }}
       attempt: ${{ steps.agent.outputs.attempt }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.CTX_REPOSITORY }}
           ref: ${{ vars.CTX_REF }}
@@ -33,7 +33,7 @@ jobs:
         run: |
           deno task build
           echo "$PWD/dist" >> "$GITHUB_PATH"
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           path: project
           persist-credentials: false
@@ -56,7 +56,7 @@ jobs:
             echo "sha256=$(sha256sum < "$RUNNER_TEMP/run.json" | cut -d' ' -f1)"
             echo "attempt=$GITHUB_RUN_ATTEMPT"
           } >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: steps.agent.outputs.run
         with:
           name: paused-${{ github.run_attempt }}
@@ -78,7 +78,7 @@ jobs:
           [ "$PAUSED_IN" = "$GITHUB_RUN_ATTEMPT" ] && exit 0
           echo "An earlier attempt may have resumed this run. Check what it did, then re-run all jobs." >&2
           exit 1
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.CTX_REPOSITORY }}
           ref: ${{ vars.CTX_REF }}
@@ -92,11 +92,11 @@ jobs:
         run: |
           deno task build
           echo "$PWD/dist" >> "$GITHUB_PATH"
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           path: project
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: paused-${{ github.run_attempt }}
           path: ${{ runner.temp }}
@@ -118,7 +118,7 @@ jobs:
         if: always()
         working-directory: project
         run: ctx agent export "$RUN" --output "$RUNNER_TEMP/resumed.json"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: resumed-${{ github.run_attempt }}

@@ -1,3 +1,4 @@
+import { projectRoot } from "../../../hooks/inject-harness.mjs";
 import { InputError } from "../../base/errors.ts";
 import { type JsonObject, parseJson } from "../../base/json.ts";
 import { loadConfig, MAX_FILE_BYTES } from "../../harness/config.ts";
@@ -18,9 +19,10 @@ import { readStdin } from "../read_stdin.ts";
 import { dim, note, print } from "../terminal.ts";
 import { programName } from "./program.ts";
 
-/** The store that the environment and the working directory name. */
+/** The store that the environment names, or else the project's, or else the working directory's. */
 export function storeOf({ locations: { harnessEnv: env, cwd } }: Invocation): FileStore {
-  return new FileStore(loadConfig({ env, cwd }));
+  const root = projectRoot({ env: (name) => env?.[name], stat: Deno.statSync }, cwd);
+  return new FileStore(loadConfig({ env, cwd, root }));
 }
 
 const harnessOf = (call: Invocation) => new Harness(storeOf(call));

@@ -21,7 +21,7 @@ async function overStdio(call: Invocation): Promise<void> {
   const { mcpServer } = await import("../../server/mcp.ts");
   await using offer = await offerOf(call);
   if (Deno.stdin.isTerminal()) note("Waiting for an MCP client on stdin. Ctrl-C stops.");
-  await serveStdio(mcpServer(offer), {
+  await serveStdio(() => mcpServer(offer), {
     input: Deno.stdin.readable,
     output: Deno.stdout.writable,
     maxBytes: MAX_BODY_BYTES,
