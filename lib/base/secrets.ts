@@ -69,6 +69,26 @@ export function redactDeep<T>(value: T, redact: Redact): T {
   return mapValues(value, (item) => redactDeep(item, redact));
 }
 
+/** Redacts a text that may be JSON, where escapes could spell a secret. Without one it is unchanged. */
+export function redactJson(text: string, redact: Redact): string {
+  const plain = text.replace(
+    /\\(?:u[0-9a-fA-F]{4}(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?|[\\/])/g,
+    (escape) => JSON.stringify(JSON.parse(`"${escape}"`)).slice(1, -1),
+  );
+  const hidden = redact(plain);
+  return hidden === plain ? redact(text) : hidden;
+}
+
+/** The variables whose marks stand in a redacted text. */
+export function markedNames(text: string): string[] {
+  return [...new Set(text.matchAll(/\[redacted:(\w+)\]/g).map(([, name]) => name!))];
+}
+
+/** Whether `redact` puts the mark of the variable `name` in the place of its value. */
+export function hides(redact: Redact, name: string): boolean {
+  return markedNames(redact(optionalEnv(name) ?? "")).includes(name);
+}
+
 /**
  * Redacts text that arrives in pieces. A secret can straddle two of them, so the unfinished word at
  * the end is held back until more follows, or until `flush`.

@@ -89,7 +89,7 @@ export const command: Implementation = {
     const at = scriptIndex(workspace, argv);
     const scripts = [...at === undefined ? [] : [argv[at]!], ...config.files];
     const files = scripts.map((script) => resourcePath(workspace, script));
-    const hashes = files.map(scriptHash);
+    const hashes = files.map((file) => scriptHash(file));
     // Not by real path: a virtual environment's `python` is a link that must keep its name.
     if (argv[0] !== basename(argv[0]!)) argv[0] = resolve(workspace.resourceRoot, argv[0]!);
     if (at && workspace.resourceRoot !== workspace.root) argv[at] = files[0]!;

@@ -46,6 +46,8 @@ export interface RefineOptions extends WriteOptions {
   expectedOutcome?: string;
   /** The run that it comes from. */
   runId?: string;
+  /** Sees the changes while other writers are kept out. If it throws, nothing is written. */
+  check?(changes: readonly EntryChange[]): void;
 }
 
 function newRefinementId(): string {
@@ -130,6 +132,7 @@ export class Harness {
     return await this.#store.update(checked[0]!.scope, (state) => {
       const now = this.#now();
       const changes = applyEdits(state, checked, now);
+      options.check?.(changes);
       return recorded(state, { ...record, created_at: now, ...origin }, changes);
     }, options.signal);
   }

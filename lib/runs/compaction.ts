@@ -37,7 +37,8 @@ export function resultsToShorten(
   const chosen: string[] = [];
   let left = tokens;
   for (const call of state.calls.values()) {
-    const saved = call.result && !call.shortened
+    // A denial stays, or the model would forget what it must not do.
+    const saved = call.result && !call.shortened && call.result.status !== "denied"
       ? (call.result.output.length - stubOf(call).length) * perChar
       : 0;
     if (saved <= 0) continue;

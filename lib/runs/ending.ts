@@ -106,7 +106,7 @@ export function recordStop({ tree, run, signal, session }: Frame, thrown: unknow
       type: "run_failed",
       code,
       message: session.redact(message),
-      hint,
+      hint: hint && session.redact(hint),
       resumable,
     });
   }

@@ -1,21 +1,21 @@
-import { redactDeep, redactStream } from "../base/secrets.ts";
+import { type Redact, redactJson, redactStream } from "../base/secrets.ts";
 import { REOPEN } from "../catalog/run_tools.ts";
-import {
-  ModelError,
-  type ModelRequest,
-  type ModelResponse,
-  type ToolCall,
-} from "../models/model.ts";
+import { ModelError, type ModelRequest, type ModelResponse } from "../models/model.ts";
+import { redactedReplay } from "../models/redact_replay.ts";
 import type { AgentPlan } from "../resolve/plan.ts";
-import type { RequestedCall } from "../tools/admit.ts";
+import { redactedCall, type RequestedCall } from "../tools/admit.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { checkBudgets, costOf } from "./budgets.ts";
+import { allowance, budgetError, checkBudgets, costOf, wasCutBy } from "./budgets.ts";
 import { resultsToShorten } from "./compaction.ts";
 import type { Frame } from "./frame.ts";
 import { outputInstruction } from "./output_check.ts";
 import type { RunState } from "./state.ts";
+import { credibleUsage, estimateInput } from "./usage.ts";
 
 const MAX_CALLS_PER_TURN = 64;
+
+/** No model is behind these, so their counts are true as they are, zero included. */
+const STAND_INS = ["fake", "extractive", "replay"];
 
 /** The tools on offer. The one that reopens results joins when there is something to reopen. */
 export function offeredTools(state: RunState, toolbox: Toolbox): Toolbox {
@@ -39,7 +39,7 @@ function requestOf(agent: AgentPlan, state: RunState, toolbox: Toolbox): ModelRe
 }
 
 /** Gives each call an id of its own, so that the history stays valid whatever the model sent. */
-function accepted(state: RunState, calls: readonly ToolCall[]): RequestedCall[] {
+function accepted(state: RunState, calls: readonly RequestedCall[]): RequestedCall[] {
   const taken = new Set<string>();
   // Preparations are approved under ids in the runtime's namespace.
   const isTaken = (id: string) => state.calls.has(id) || taken.has(id) || id.startsWith("runtime.");
@@ -47,7 +47,7 @@ function accepted(state: RunState, calls: readonly ToolCall[]): RequestedCall[] 
     let { id } = call;
     let fault = id && isTaken(id)
       ? `the call id ${JSON.stringify(id)} was used before; call again with a new id`
-      : undefined;
+      : call.fault;
     for (let n = state.calls.size + index + 1; !id || isTaken(id); n++) id = `ctx_call_${n}`;
     taken.add(id);
     if (index >= MAX_CALLS_PER_TURN) {
@@ -55,6 +55,13 @@ function accepted(state: RunState, calls: readonly ToolCall[]): RequestedCall[] 
     }
     return { id, name: call.name, arguments: call.arguments, fault };
   });
+}
+
+/** A call with no secret in it. An id that holds one is replaced; a tool's name is the config's. */
+function withoutSecrets(call: RequestedCall, toolbox: Toolbox, redact: Redact): RequestedCall {
+  const id = redact(call.id) === call.id ? call.id : "";
+  const name = toolbox.has(call.name) ? call.name : redact(call.name);
+  return redactedCall({ ...call, id, name }, redact);
 }
 
 /** The tokens that a request may have, when the model's window is known. */
@@ -82,6 +89,8 @@ export async function takeModelTurn(frame: Frame, toolbox: Toolbox): Promise<voi
   const window = windowOf(agent);
   if (window && shorten(window)) return;
 
+  const left = allowance(frame, () => estimateInput(request, run.state.measured?.tokens));
+  if (left) request.maxOutputTokens = left.tokens;
   tree.record(run, { type: "model_requested" });
   tree.commit();
   const { onProgress } = session.options;
@@ -107,20 +116,27 @@ export async function takeModelTurn(frame: Frame, toolbox: Toolbox): Promise<voi
     }
     throw error;
   }
-  const { text, stop, usage, replay } = response;
+  const { redact } = session;
+  const { text, stop, replay } = response;
+  const usage = STAND_INS.includes(agent.model.provider)
+    ? response.usage
+    : credibleUsage(request, response);
   const calls = stop === "end"
-    ? accepted(run.state, redactDeep(response.calls, session.redact))
+    ? accepted(run.state, response.calls.map((call) => withoutSecrets(call, toolbox, redact)))
     : [];
   const cost_usd = costOf(agent.model, usage);
   tree.record(run, {
     type: "model_responded",
-    text: session.redact(text),
+    text: redactJson(text, redact),
     calls,
     stop,
     usage,
     cost_usd,
-    replay,
+    replay: redactedReplay(replay, redact),
   });
+  if (stop === "length" && left && wasCutBy(left, agent.model, usage)) {
+    throw budgetError(left.agent, left.budget, "the response was cut off where it ended");
+  }
   // No tool runs for a result that no model could be paid to read.
   if (calls.length) checkBudgets(frame);
 }

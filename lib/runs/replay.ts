@@ -160,7 +160,7 @@ export async function replayRun(
   const plan = orThrow((problems) =>
     new Resolver(workspace, extensions).plan(agent, problems, alias)
   );
-  const playback = new Playback(history, plan, workspace.root);
+  const playback = new Playback(history, plan, workspace);
 
   let difference = planDifference(history.plan, redactedPlan(planIdentity(plan), redact));
   if (!difference) {

@@ -1,5 +1,6 @@
 import { InputError } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
+import { markedNames } from "../base/secrets.ts";
 import { headBytes } from "../base/text.ts";
 import { workspaceRedactor } from "../config/configured_secrets.ts";
 import { planIdentity } from "../resolve/identity.ts";
@@ -18,6 +19,13 @@ import { readRecord } from "./views.ts";
 /** The most that a run's input may hold. */
 export const MAX_INPUT_BYTES = MIB;
 
+/** A NUL, or control characters that no terminal log has: a tenth of compressed data is those. */
+function isBinary(input: string): boolean {
+  // deno-lint-ignore no-control-regex
+  const controls = input.match(/[\x01-\x06\x10-\x19\x1c\x1d]/g)?.length ?? 0;
+  return input.includes("\0") || controls > 8 + input.length / 25;
+}
+
 function checkInput(input: string, runKey: string | undefined): void {
   if (input.trim() === "") {
     throw new InputError("usage", "the input is empty", {
@@ -27,6 +35,11 @@ function checkInput(input: string, runKey: string | undefined): void {
   if (headBytes(input, MAX_INPUT_BYTES).length < input.length) {
     throw new InputError("too_large", "the input is over the limit of 1 MiB", {
       hint: "put the material in a file that the agent can read",
+    });
+  }
+  if (isBinary(input)) {
+    throw new InputError("usage", "the input is binary data, not text", {
+      hint: "give the task in words, and name any file that the agent should read",
     });
   }
   if (runKey === "") {
@@ -78,6 +91,12 @@ export async function runAgent(
     model,
     run_key: runKey,
   };
+  const hidden = markedNames(wanted.input).filter((name) => !input.includes(`[redacted:${name}]`));
+  for (const name of hidden) {
+    const message =
+      `the input holds the value of the secret ${name}; the model reads [redacted:${name}] there`;
+    options.onProgress?.({ type: "warning", message });
+  }
   using journal = Journal.open(workspace);
   const keyed = () => runKey === undefined ? undefined : journal.findByRunKey(runKey);
 

@@ -70,10 +70,12 @@ export const NO_USAGE: Usage = {
 };
 
 export function addUsage(a: Usage, b: Usage): Usage {
+  const written = (a.cache_write_tokens ?? 0) + (b.cache_write_tokens ?? 0);
   return {
     model_turns: a.model_turns + b.model_turns,
     input_tokens: a.input_tokens + b.input_tokens,
     cached_input_tokens: a.cached_input_tokens + b.cached_input_tokens,
+    ...written ? { cache_write_tokens: written } : {},
     output_tokens: a.output_tokens + b.output_tokens,
     // Rounded, so that sums of prices print as a person would write them.
     cost_usd: b.cost_usd === null
@@ -197,14 +199,17 @@ export function apply(state: RunState, event: RunEvent): void {
       return respond(state, event);
     case "approval_requested": {
       const { type: _type, sequence: _sequence, at: _at, active_ms: _active, ...request } = event;
+      // A denial can arrive from another process just as this one asks again.
+      if (state.approvals.get(event.call_id)?.decision?.approved === false) return;
       state.approvals.set(event.call_id, { request });
       return;
     }
     case "approval_decided": {
       const approval = state.approvals.get(event.call_id);
       if (!approval) throw damaged(event, "nothing was asked");
-      // Two people can answer at once; the first answer in the journal stands.
-      approval.decision ??= {
+      // Two people can answer at once: the first answer stands, but a no outweighs a yes.
+      if (approval.decision && (event.approved || !approval.decision.approved)) return;
+      approval.decision = {
         approved: event.approved,
         by: event.by,
         via: event.via,

@@ -1,5 +1,6 @@
 import { messageOf } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject, parseJson } from "../base/json.ts";
+import { markedNames, type Redact, redactJson } from "../base/secrets.ts";
 import { suggest } from "../base/suggest.ts";
 import { oneLine } from "../base/text.ts";
 import type { Capability } from "../config/capabilities.ts";
@@ -11,6 +12,16 @@ import type { ReadyTool, Toolbox } from "./toolbox.ts";
 /** A model's call, with what the run already found wrong with it. */
 export interface RequestedCall extends ToolCall {
   fault?: string;
+}
+
+/** A call that is fit to store. One that redaction changes is not what was written, and never runs. */
+export function redactedCall(call: RequestedCall, redact: Redact): RequestedCall {
+  const args = redactJson(call.arguments, redact);
+  if (args === call.arguments) return call;
+  const fault = `this call did not run: its arguments hold the value of the secret ${
+    markedNames(args).join(" and ")
+  }, which no call may carry. Do without that text, or tell the user; if it is an ordinary word, they have to change the secret`;
+  return { ...call, arguments: args, fault };
 }
 
 /** A call that may go on to its approval, if it needs one, and then run. */

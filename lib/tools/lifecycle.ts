@@ -1,8 +1,9 @@
 // The one path of every tool call: admit it, get its approval, commit the intent, act, and record
 // what came back before the model sees it. Nothing here knows one tool from another.
+import { CtxError } from "../base/errors.ts";
 import { explain } from "../base/explain.ts";
 import type { Json } from "../base/json.ts";
-import { revealSecrets } from "../base/secrets.ts";
+import { hides, markedNames, type Redact, revealSecrets } from "../base/secrets.ts";
 import { WORKER_LOST } from "../sandbox/worker.ts";
 import { admit, type Admitted, type Refused, type RequestedCall } from "./admit.ts";
 import { effectOf, OutcomeUnknown, type Preview, Suspension } from "./backend.ts";
@@ -75,6 +76,17 @@ function denial({ via, reason }: Decision): string {
   return reason ? `${why}: ${reason}` : why;
 }
 
+/** The model reads a mark where a secret was, and may write it as if it stood for the value. */
+function refuseMarks(args: Json, redact: Redact): void {
+  const name = markedNames(JSON.stringify(args)).find((name) => hides(redact, name));
+  if (!name) return;
+  throw new CtxError(
+    "secret_mark",
+    `this call did not run: [redacted:${name}] hides a secret, and would be used as that literal text`,
+    { hint: "do without it, or leave this step to a person" },
+  );
+}
+
 /** The result of a call that someone has denied. It comes before whatever else is wrong by now. */
 function standingDenial(host: CallHost, id: string): ToolFinished | undefined {
   const decision = host.decisionOn(id);
@@ -96,6 +108,8 @@ async function seekApproval(
     let preview: Preview;
     try {
       preview = await backend.preview?.(args, host.signal) ?? {};
+      // A tool with a diff can tell a mark that it keeps from one that it adds.
+      if (!preview.diff && !plan.repeatable) refuseMarks(args, host.redact);
     } catch (error) {
       const result = failed(host, call, error, false);
       return standingDenial(host, id) ?? result;

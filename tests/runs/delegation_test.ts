@@ -94,7 +94,7 @@ Deno.test("one token cap covers the tree and its resumes", async () => {
   });
   assert.deepEqual([run.error.code, run.usage.input_tokens, p.exists("a"), p.exists("b")], [
     "token_budget",
-    1200,
+    800,
     true,
     false,
   ]);

@@ -56,7 +56,7 @@ Deno.test("each budget ends the run with exit 5 and its own code", async () => {
   for (
     const [execution, code, turns] of [
       [{ max_turns: 2 }, "turn_budget", 2],
-      [{ max_total_tokens: 1500 }, "token_budget", 3],
+      [{ max_total_tokens: 1500 }, "token_budget", 2],
       [{ max_cost_usd: 0.0005 }, "cost_budget", 1],
       [{ timeout_seconds: 0.2 }, "time_budget", 0],
     ]

@@ -1,6 +1,8 @@
 import { fingerprint } from "../../base/hash.ts";
 import { type Redact, redactDeep } from "../../base/secrets.ts";
+import { redactedReplay } from "../../models/redact_replay.ts";
 import type { Identity } from "../../resolve/identity.ts";
+import { redactedCall } from "../../tools/admit.ts";
 import type { RunEvent, RunStarted } from "../events.ts";
 import type { Journal, RunRow } from "../journal.ts";
 
@@ -47,5 +49,14 @@ export function redactedHistory(history: History, redact: Redact): History {
         return [key, STRUCTURAL.has(key) ? value : redactDeep(value, redact)];
       }),
     ) as RunEvent;
-  return { plan, runs: history.runs.map(({ id, events }) => ({ id, events: events.map(hide) })) };
+  const hideAll = (events: RunEvent[]) => {
+    const ended = new Set(events.flatMap((it) => it.type === "tool_finished" ? it.call_id : []));
+    return events.map((event) => {
+      if (event.type !== "model_responded") return hide(event);
+      // A call that has yet to run must not do so with a mark in its arguments.
+      const calls = event.calls.map((it) => ended.has(it.id) ? it : redactedCall(it, redact));
+      return hide({ ...event, calls, replay: redactedReplay(event.replay, redact) });
+    });
+  };
+  return { plan, runs: history.runs.map(({ id, events }) => ({ id, events: hideAll(events) })) };
 }

@@ -1,12 +1,14 @@
 // A run that acts changes what it reads, and a replay repeats none of that. So the workspace can
 // agree with one moment of the record at most: before the run, or after it.
-import { posix, resolve } from "node:path";
+import { resolve } from "node:path";
 import { readBytes } from "../../base/files.ts";
 import { canonicalJson } from "../../base/json.ts";
-import { isInside } from "../../base/paths.ts";
+import { isInside, portablePath, realPathIfVisible } from "../../base/paths.ts";
 import { decodeText, withLf } from "../../base/text.ts";
+import type { FileScope } from "../../catalog/file_scope.ts";
 import { REOPEN } from "../../catalog/run_tools.ts";
-import type { Plan } from "../../resolve/plan.ts";
+import { dataPath, type Workspace } from "../../config/workspace.ts";
+import type { Plan, ToolPlan } from "../../resolve/plan.ts";
 import { MAX_FILE_BYTES } from "../../tools/backends/builtin/read_file.ts";
 import type { CallState, RunState } from "../state.ts";
 import { PER_CHECKOUT } from "./differences.ts";
@@ -20,8 +22,10 @@ const EDITED = /^(?:created|changed) (.+) \((\d+) bytes\)$/s;
 
 interface Edit {
   call: CallState;
+  /** Absolute. */
   path: string;
-  bytes: number;
+  /** Unknown when the result was cut short. */
+  bytes?: number;
 }
 
 function unscored(output: string): string {
@@ -31,16 +35,17 @@ function unscored(output: string): string {
   );
 }
 
-/** Whether the file at `path` has a part in what a read by the implementation `id` gives. */
+/** Whether the file at `path` has a part in what a read by `id`, which names files from `roots`, gives. */
 function dependsOn(
   path: string,
   id: string,
+  roots: readonly string[],
   { started, result }: CallState,
   today: string,
 ): boolean {
   if (!started || !id.startsWith("builtin.") || id === "builtin.agent.invoke") return false;
-  // A binding or a connector names files from a root of its own.
-  const isNamed = (name: unknown) => `/${path}`.endsWith(posix.normalize(`/${name}`));
+  const isNamed = (name: unknown) =>
+    roots.some((root) => realPathIfVisible(resolve(root, `${name}`)) === path);
   if (FILE_READS.includes(id)) return isNamed(started.arguments.path);
   const both = `${result!.output}\n${today}`;
   if (id.startsWith(RETRIEVAL)) {
@@ -49,26 +54,38 @@ function dependsOn(
       unscored(result!.output) === unscored(today);
   }
   // Git names a new folder rather than its files.
-  return id === "builtin.git.status" || both.includes(path);
+  if (id === "builtin.git.status") return true;
+  const name = RegExp.escape(portablePath(roots[0]!, path));
+  return new RegExp(`(?<![\\w./-])(?:[ab]/)?${name}(?![\\w./])`).test(both);
 }
 
 /** Tells the differences that a recorded tree's own side effects explain from all others. */
 export class OwnChanges {
   readonly #root: string;
-  readonly #implementations = new Map<CallState, string | undefined>();
+  readonly #sourceRoots: string[];
+  readonly #tools = new Map<CallState, ToolPlan | undefined>();
   readonly #edits: Edit[] = [];
   readonly #skipped = new Set<CallState>();
   #explainedAny = false;
 
-  constructor(runs: readonly RunState[], plan: Plan, root: string) {
-    this.#root = root;
+  constructor(runs: readonly RunState[], plan: Plan, workspace: Workspace) {
+    this.#root = workspace.root;
+    this.#sourceRoots = Object.values(workspace.config.connectors.filesystem).map(({ root }) =>
+      dataPath(workspace, root)
+    );
     for (const { start, calls } of runs) {
       const tools = plan.agents.get(start.agent)?.tools ?? [];
       for (const call of calls.values()) {
-        const id = tools.find(({ name }) => name === call.name)?.implementation.id;
-        this.#implementations.set(call, id);
-        const [, path, bytes] = EDITS.includes(id!) && EDITED.exec(call.result?.output ?? "") || [];
-        if (path) this.#edits.push({ call, path, bytes: Number(bytes) });
+        const tool = tools.find(({ name }) => name === call.name);
+        this.#tools.set(call, tool);
+        if (!EDITS.includes(tool?.implementation.id ?? "") || call.result?.status !== "ok") {
+          continue;
+        }
+        const [, reported, bytes] = EDITED.exec(call.result.output) ?? [];
+        const name = reported ?? (call.result.truncated && call.started?.arguments.path);
+        if (!name) continue;
+        const path = realPathIfVisible(resolve(this.#rootOf(tool), `${name}`));
+        this.#edits.push({ call, path, bytes: bytes ? Number(bytes) : undefined });
       }
     }
     this.#edits.sort((a, b) => a.call.result!.at.localeCompare(b.call.result!.at));
@@ -89,19 +106,25 @@ export class OwnChanges {
     return explained;
   }
 
+  #rootOf(tool: ToolPlan | undefined): string {
+    return (tool?.settings as Partial<FileScope> | undefined)?.root ?? this.#root;
+  }
+
   #gaveAtAnotherTime(read: CallState, today: string): boolean {
     const asked = ({ name, started }: CallState) => canonicalJson([name, started?.arguments ?? 0]);
-    const acted = this.#implementations.keys().some(({ started }) => started?.repeatable === false);
+    const acted = this.#tools.keys().some(({ started }) => started?.repeatable === false);
     return acted &&
-      this.#implementations.keys().some((other) =>
+      this.#tools.keys().some((other) =>
         other.result?.output === today && asked(other) === asked(read)
       );
   }
 
   #showsEditedFile(read: CallState, today: string): boolean {
-    const id = this.#implementations.get(read) ?? "";
+    const tool = this.#tools.get(read);
+    const id = tool?.implementation.id ?? "";
+    const roots = id.startsWith(RETRIEVAL) ? this.#sourceRoots : [this.#rootOf(tool)];
     return Map.groupBy(this.#edits, ({ path }) => path).entries().some(([path, edits]) => {
-      if (!dependsOn(path, id, read, today)) return false;
+      if (!dependsOn(path, id, roots, read, today)) return false;
       // With the last edit in place the reads before it are off; without it, those after an edit.
       // The index is refreshed only when a run starts or resumes, so it may lag behind any edit.
       const last = edits.at(-1)!;
@@ -117,7 +140,7 @@ export class OwnChanges {
     if (!isInside(this.#root, file)) return false;
     try {
       const saved = readBytes(file, MAX_FILE_BYTES);
-      if (saved.length !== bytes) return false;
+      if (saved.length !== (bytes ?? saved.length)) return false;
       const text = withLf(decodeText(saved).text);
       const { content, old_text, new_text } = call.started!.arguments as Record<string, string>;
       if (content !== undefined) return text === withLf(content);

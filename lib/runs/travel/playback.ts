@@ -1,6 +1,7 @@
 import { CtxError } from "../../base/errors.ts";
 import { own } from "../../base/json.ts";
-import { type Model, ModelError, type ToolCall } from "../../models/model.ts";
+import type { Workspace } from "../../config/workspace.ts";
+import { type Model, ModelError } from "../../models/model.ts";
 import type { Plan, ToolPlan } from "../../resolve/plan.ts";
 import type { RequestedCall } from "../../tools/admit.ts";
 import { type Backend, OutcomeUnknown } from "../../tools/backend.ts";
@@ -25,9 +26,10 @@ function isAnswer(event: RunEvent): boolean {
 }
 
 /** A call as the model made it. The loop replaced an id that was used before, and names it. */
-function asMade({ id, name, arguments: args, fault = "" }: RequestedCall): ToolCall {
-  const reused = /^the call id ("(?:[^"\\]|\\.)*") was used before/.exec(fault)?.[1];
-  return { id: reused ? JSON.parse(reused) : id, name, arguments: args };
+function asMade({ id, name, arguments: args, fault }: RequestedCall): RequestedCall {
+  const reused = /^the call id ("(?:[^"\\]|\\.)*") was used before/.exec(fault ?? "")?.[1];
+  // Any other fault is kept: the secret that a call was refused for is no longer in it.
+  return { name, arguments: args, ...reused ? { id: JSON.parse(reused) } : { id, fault } };
 }
 
 /** Stands in for the model, the operator and every tool with side effects, and watches the rest. */
@@ -45,14 +47,14 @@ export class Playback {
   /** A tree does one thing at a time, so this is the run of the latest event. */
   #current: Track | undefined;
 
-  constructor(history: History, plan: Plan, workspaceRoot: string) {
+  constructor(history: History, plan: Plan, workspace: Workspace) {
     this.#plan = plan;
     this.#tracks = history.runs.map(({ id, events }) => ({
       id,
       state: fold(events),
       answers: events.filter(isAnswer),
     }));
-    this.#changes = new OwnChanges(this.#tracks.map(({ state }) => state), plan, workspaceRoot);
+    this.#changes = new OwnChanges(this.#tracks.map(({ state }) => state), plan, workspace);
   }
 
   /** Aborts at a difference, and where the record ends before its run did. */

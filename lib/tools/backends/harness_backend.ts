@@ -86,6 +86,10 @@ function diffOf(scope: HarnessScope, { kind, id, before, after }: EntryChange): 
   ].join("\n");
 }
 
+function basisOf(changes: readonly EntryChange[]): string {
+  return fingerprint(changes.map(({ before }) => substanceOf(before)));
+}
+
 /** The call's edits. Its authority came from `scope`, so no id's prefix may choose another. */
 function editsWithin(scope: HarnessScope, args: JsonObject): Edit[] {
   const other = checkEdits(args.edits, scope).find((edit) => edit.scope !== scope)?.scope;
@@ -115,10 +119,10 @@ export const harnessBackend: BackendFactory = (tool, { workspace, redact }) => {
       const shown = changes.filter(({ before, after }) => before || after);
       return {
         diff: shown.map((change) => diffOf(scope, redactDeep(change, redact))).join("\n"),
-        basis: fingerprint(changes.map(({ before }) => substanceOf(before))),
+        basis: basisOf(changes),
       };
     },
-    async call(args, { signal, runId }) {
+    async call(args, { signal, runId, approved }) {
       const scope = scopeOf(args);
       const edits = editsWithin(scope, args);
       const record = await harnessFor(workspace, scope).refine(args.summary as string, edits, {
@@ -127,6 +131,16 @@ export const harnessBackend: BackendFactory = (tool, { workspace, redact }) => {
         expectedOutcome: args.expected_outcome as string | undefined,
         runId,
         signal,
+        check(changes) {
+          if (!approved || approved.basis === basisOf(changes)) return;
+          throw new CtxError(
+            "entry_changed",
+            "an entry changed meanwhile, so no edit was applied",
+            {
+              hint: "read the harness again, then repeat the call",
+            },
+          );
+        },
       });
       return { ...record };
     },
