@@ -29,9 +29,11 @@ function denied({ name }: Preparation, why: string, hint: string): CtxError {
 function checkAuthority(host: CallHost, step: Preparation): void {
   const lacking = step.capabilities.filter((capability) => host.authority[capability] === "denied");
   if (lacking.length === 0) return;
+  const { approved, reason } = host.decisionOn(step.name) ?? {};
+  const also = approved === false && reason ? `, and the operator refused it: ${reason}` : "";
   throw denied(
     step,
-    `this run does not have ${lacking.join(" or ")}`,
+    `this run does not have ${lacking.join(" or ")}${also}`,
     "see `ctx agent permissions NAME`",
   );
 }

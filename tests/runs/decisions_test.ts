@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { openWorkspace } from "../../lib/mod.ts";
 import { agentProject, binding, call, locationsOf } from "../support/agents.ts";
+import { mockResponses } from "../support/mock_responses.ts";
 import { CTX_BIN, until } from "../support/project.ts";
 
 const permissions = { mode: "full" };
@@ -122,4 +123,37 @@ Deno.test("of two answers at once, the no stands", async () => {
     assert.equal((await p.inspect(run)).tool_invocations[0].status, "denied");
     assert.equal(p.read("c.js"), "n = 3\n");
   }
+});
+
+Deno.test("a denied preparation keeps its reason, and --approve does not undo it", async () => {
+  using p = agentProject({ a: { tools: ["hello"], permissions } }, {
+    config: { lua_tools: { hello: { path: "hello.lua", input_schema: { type: "object" } } } },
+    files: {
+      "hello.lua": 'tool = { execute = function() return "hi" end }',
+      ...binding("hello", "lua.hello"),
+    },
+  });
+  p.env.CTX_TRUST = "1";
+  for (const policy of ["", '[policy]\ndeny = ["process_execute"]']) {
+    const run = await p.go([], { code: 3 });
+    await p.ok(["agent", "deny", run.id, "--reason", "unreviewed"]);
+    p.write({ [join(p.globalDir, "config.toml")]: policy });
+    const { error } = await p.resume(run, ["--approve", "hello"], { code: 1 });
+    assert.equal(error.code, "preparation_denied");
+    assert.match(error.message, /unreviewed/);
+  }
+});
+
+Deno.test("a denial is still there once older results have been shortened", async () => {
+  const read = { calls: [{ name: "workspace_read", arguments: { path: "big" } }] };
+  const write = { calls: [{ name: "workspace_write", arguments: { path: "x", content: "" } }] };
+  await using mock = mockResponses([write, read, read, read, "done"]);
+  const model = { provider: "openai", model: "m", base_url: mock.url, context_tokens: 4000 };
+  using p = agentProject({
+    a: { tools: ["workspace.read", "workspace.write"], permissions, model },
+  }, { files: { big: "a line of some length\n".repeat(200) } });
+  const run = await p.go([], { code: 3 });
+  await p.ok(["agent", "deny", run.id, "--reason", "leave it"]);
+  await p.resume(run);
+  assert.match(JSON.stringify(mock.requests.at(-1)), /leave it.*\[reopen result=2\]/);
 });
