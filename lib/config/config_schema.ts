@@ -137,6 +137,8 @@ export const configSchema = table({
     provider: or(z.enum(["disabled", "openai", "ollama", "local"]), "disabled"),
     model: z.optional(text),
     dims: z.optional(integer(1)),
+    query_prefix: z.optional(z.string()),
+    document_prefix: z.optional(z.string()),
     url: z.optional(httpUrl),
     api_key_env: z.optional(envName),
     batch_size: or(integer(1, 2048), 64),

@@ -1,6 +1,8 @@
 import { own } from "../base/json.ts";
 import type { Config, ModelConfig } from "./config_schema.ts";
 
+export { isLoopback } from "../base/network.ts";
+
 /** The providers that need no endpoint and no key. */
 export const OFFLINE_PROVIDERS: readonly string[] = ["extractive", "fake"];
 
@@ -37,9 +39,30 @@ export interface Endpoint {
   official: boolean;
 }
 
-/** Whether a URL's host is this machine. */
-export function isLoopback(url: string): boolean {
-  return /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(URL.parse(url)?.hostname ?? "");
+/** Whether a URL is of OpenAI's API on Azure. */
+export function isAzure(url: string): boolean {
+  const { hostname, searchParams } = new URL(url);
+  return /\.azure\.(com|us|cn)$/.test(hostname) || searchParams.has("api-version");
+}
+
+/** A base URL as clients take it: with no endpoint's path, and with the one that Azure leaves out. */
+export function apiRoot(written: string): string {
+  const url = new URL(written);
+  const path = url.pathname.replace(
+    /(\/(chat\/completions|responses|messages|embeddings))?\/*$/,
+    "",
+  );
+  url.pathname = path || (isAzure(written) && !url.search ? "/openai/v1" : "");
+  return url.href;
+}
+
+/** The header that carries a key. Azure's versioned API takes only Entra's tokens as bearers. */
+export function keyHeaders(url: string, key: string | undefined): Record<string, string> {
+  if (!key) return {};
+  const versioned = new URL(url).searchParams.has("api-version");
+  return versioned && !key.startsWith("eyJ")
+    ? { "api-key": key }
+    : { authorization: `Bearer ${key}` };
 }
 
 /**

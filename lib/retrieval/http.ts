@@ -1,5 +1,7 @@
-import { MAX_TIMER_MS, sleep } from "../base/async.ts";
-import { CtxError, messageOf } from "../base/errors.ts";
+import { MAX_TIMER_MS } from "../base/async.ts";
+import { CtxError } from "../base/errors.ts";
+import { request, unreachable } from "../base/network.ts";
+import { mayPass, TransientError, withRetries } from "../base/retry.ts";
 
 /** A whole HTTP response. */
 export interface Answer {
@@ -18,9 +20,7 @@ export interface Persistence {
   isFinal?(answer: Answer): boolean;
 }
 
-const LONGEST_WAIT_MS = 60_000;
-
-async function attempt(request: Request, { timeoutMs, maxBytes, signal }: Persistence) {
+async function attempt(built: Request, { timeoutMs, maxBytes, signal }: Persistence) {
   const stalled = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
   const rearm = () => {
@@ -31,7 +31,7 @@ async function attempt(request: Request, { timeoutMs, maxBytes, signal }: Persis
   try {
     rearm();
     // A redirect would take the data to a host that nobody consented to.
-    const response = await fetch(request, {
+    const response = await request(built, {
       redirect: "manual",
       signal: AbortSignal.any([stalled.signal, ...signal ? [signal] : []]),
     });
@@ -45,51 +45,39 @@ async function attempt(request: Request, { timeoutMs, maxBytes, signal }: Persis
       }
     }
     const body = pieces.length === 1 ? pieces[0]! : await new Blob(pieces).bytes();
-    return { status: response.status, body, retryAfter: response.headers.get("retry-after") };
+    return { status: response.status, body, headers: response.headers };
   } finally {
     clearTimeout(timer);
   }
 }
 
-function waitBefore(retry: number, retryAfter?: string | null): number {
-  const asked = Number(retryAfter ?? NaN) * 1000;
-  const wait = asked >= 0 ? asked : Date.parse(retryAfter ?? "") - Date.now();
-  return Math.min(
-    LONGEST_WAIT_MS,
-    wait >= 0 ? wait : 250 * 2 ** retry * (0.75 + Math.random() / 2),
-  );
-}
-
 /**
- * Sends a request, again after a lost connection, a timeout, 408, 429 or 5xx, and gives the last
- * answer whatever its status. `build` is called for each attempt, so that a signature is fresh.
+ * Sends a request, again after a failure that may pass, and gives the last answer whatever its
+ * status. `build` is called for each attempt, so that a signature is fresh.
  */
 export async function send(
   build: () => Request | Promise<Request>,
   how: Persistence,
 ): Promise<Answer> {
-  for (let retry = 0;; retry++) {
-    const request = await build();
-    let retryAfter;
-    try {
-      const answer = await attempt(request, how);
-      const passing = answer.status === 408 || answer.status === 429 || answer.status >= 500;
-      if (!passing || retry >= how.retries || how.isFinal?.(answer)) return answer;
-      retryAfter = answer.retryAfter;
-    } catch (cause) {
-      how.signal?.throwIfAborted();
-      if (cause instanceof CtxError || cause instanceof Deno.errors.NotCapable) throw cause;
-      if (retry >= how.retries) {
-        const why = messageOf((cause as Error).cause ?? cause).replace(
-          /^error sending .*?\): /,
-          "",
-        );
-        throw new CtxError("unreachable", `cannot reach ${new URL(request.url).origin}: ${why}`, {
-          hint: "check the URL in the config, and that the server is running",
-          cause,
-        });
+  let last: Answer | undefined;
+  try {
+    return await withRetries(async () => {
+      last = undefined;
+      const built = await build();
+      const { headers, ...answer } = await attempt(built, how).catch((error) => {
+        const hint = "check the URL in the config, and that the server is running";
+        throw error instanceof CtxError
+          ? error
+          : unreachable(new URL(built.url).origin, error, hint);
+      });
+      if (answer.status < 400 || !mayPass(answer.status, headers) || how.isFinal?.(answer)) {
+        return answer;
       }
-    }
-    await sleep(waitBefore(retry, retryAfter), how.signal);
+      last = answer;
+      throw new TransientError("unavailable", `HTTP ${answer.status}`, { headers });
+    }, how);
+  } catch (error) {
+    if (last && error instanceof TransientError) return last;
+    throw error;
   }
 }

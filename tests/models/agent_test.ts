@@ -37,6 +37,13 @@ for (const { provider, mock: serve } of ADAPTERS) {
     assert.equal(tool_invocations.length, 1);
   });
 
+  test("estimates usage when the server reports none", {
+    script: [{ text: ANSWER, usage: null }],
+  }, async (p) => {
+    const { usage } = await p.json(run);
+    assert.ok(usage.input_tokens > 20 && usage.output_tokens > 2);
+  });
+
   const thinking = (last) => [
     { reasoning: "first thought", text: "Looking.", calls: [search] },
     { reasoning: "second thought", calls: [search, { name: "no such!", arguments: "{" }] },

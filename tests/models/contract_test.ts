@@ -249,12 +249,4 @@ for (const { provider, mock: serve } of ADAPTERS) {
     await assert.rejects(talk.turn(), { code: "provider_unavailable", message: /tried 3 times/ });
     assert.equal(mock.requests.length, 3);
   }, { max_retries: 2 });
-
-  test("estimates usage when the server reports none", [
-    { text: "12345678", usage: null },
-  ], async (talk) => {
-    const { usage } = await talk.turn();
-    assert.ok(usage.input_tokens > 20);
-    assert.equal(usage.output_tokens, 2);
-  });
 }

@@ -84,6 +84,7 @@ const part = (index, id, name, given, more) =>
 const STOP = chunk({}, "stop");
 
 Deno.test("openai-chat: calls are told apart however a server numbers them", async () => {
+  const ONE = '{"n":1}';
   const cases = [
     [[
       part(0, "a", "f", "{"),
@@ -94,6 +95,24 @@ Deno.test("openai-chat: calls are told apart however a server numbers them", asy
     [[part(0, "a", "f", "{"), part(0, "", "f", "}"), part(1, "b", "g", "")]],
     [[part(0, "a", "f", "{}"), part(0, "b", "g", "{}")]],
     [[part(0, "a", "f", "{"), part(0, "a", "f", "}"), part(1, "b", "g", {})]],
+    [[
+      part(0, "a", "f", ""),
+      part(0, "x", null, "{"),
+      part(0, "y", "f", "}"),
+      part(0, "b", "g", ""),
+    ]],
+    [[
+      part(null, "a", "f", "{"),
+      part(null, "b", "g", "{"),
+      part(null, "a", null, "}"),
+      part(null, "b", null, "}"),
+    ]],
+    [[part(0, "a", "f", ONE), part(0, "a", "f", ONE), part(0, "", "", ONE)], [`a f ${ONE}`]],
+    [[part(0, "a", "f", "{}"), part(0, "a", "f", ONE)], [`a f ${ONE}`]],
+    [[part(0, "a", "f", ONE), part(0, "b", "f", ONE)], [`a f ${ONE}`, `b f ${ONE}`]],
+    [[part(0, "a", "f", '{"a":'), part(0, "", "", '{"a":'), part(0, "", "", "1}}")], [
+      'a f {"a":{"a":1}}',
+    ]],
     [[part(undefined, "", "f", "{}"), part(undefined, "", "g", "{}")], [" f {}", " g {}"]],
   ];
   for (const [frames, expected = ["a f {}", "b g {}"]] of cases) {
@@ -143,7 +162,7 @@ Deno.test("openai-chat: another model's turn gets what DeepSeek and Mistral dema
 
 Deno.test("openai-chat: a stream that ends badly is no answer", async () => {
   const text = chunk({ content: "Half" });
-  for (const ending of ["data: [DONE]\n\n", chunk({}, "error"), "data: {oops\n\n"]) {
+  for (const ending of ["", chunk({}, "tool_calls"), chunk({}, "error"), "data: {oops\n\n"]) {
     await assert.rejects(chatTurn(text, ending), { code: "provider_unavailable" });
   }
 });

@@ -62,10 +62,42 @@ Deno.test("errors are sorted whatever their shape", () => {
     [429, { error: { code: "project_spend_limit_exceeded" } }, "provider_quota"],
     [429, { error: { code: "rate_limit_exceeded" } }, "provider_unavailable"],
     [404, { error: 'model "x" not found' }, "provider_rejected"],
+    [
+      400,
+      { error: { message: "You have reached your specified API usage limits." } },
+      "provider_quota",
+    ],
+    [500, { error: "context deadline exceeded" }, "provider_unavailable"],
+    [
+      undefined,
+      { message: "Too many tokens, please wait before trying again." },
+      "provider_unavailable",
+    ],
+    [400, {
+      error: {
+        message: "Invalid value for temperature: more than 2",
+        type: "invalid_request_error",
+      },
+    }, "provider_rejected"],
     [502, "<html>Bad gateway</html>", "provider_unavailable"],
     [undefined, { code: "invalid_prompt" }, "provider_rejected"],
     [undefined, { error: { code: 402 } }, "provider_quota"],
   ];
+  const overflows = [
+    "the prompt is longer than the context length currently available to the model",
+    "The decoder prompt (length 9000) is longer than the maximum model length of 8192.",
+    "Trying to keep the first 9000 tokens when context the overflows.",
+    "The number of tokens to keep from the initial prompt is greater than the context length",
+    "This model's maximum prompt length is 131072 but the request contains 140000 tokens.",
+    "Input is too long for requested model.",
+    "Please reduce the length of the messages or completion.",
+    "Your request exceeded model token limit: 262144",
+  ];
+  for (const message of overflows) {
+    for (const status of [400, 500, undefined]) {
+      cases.push([status, { message }, "context_overflow"]);
+    }
+  }
   for (const [status, body, code] of cases) {
     const error = providerError(server, body, status && new Response(null, { status }));
     assert.equal(error.code, code, JSON.stringify(body));

@@ -28,10 +28,39 @@ function signature({ system, tools, messages }, turnsBefore) {
   return fingerprint([system ?? null, tools ?? null, messages.slice(0, turnsBefore)]);
 }
 
+/** The forms of thinking that a model takes, and the most that it can write. */
+const MODELS = {
+  "claude-haiku-4-5": { modes: ["enabled", "disabled"], limit: 64_000, noEffort: true },
+  "claude-sonnet-5-5": { modes: ["adaptive", "between_tools"], limit: 128_000 },
+  "claude-opus-5-5": { modes: ["adaptive"], limit: 128_000 },
+};
+
+function checkThinking({ model, thinking, max_tokens, output_config }) {
+  // A gateway's alias says nothing of the model behind it.
+  const known = MODELS[model.replace("alias:", "claude-")];
+  if (!known) return;
+  const { modes, limit, noEffort } = known;
+  demand(
+    max_tokens <= limit,
+    `max_tokens: ${max_tokens} > ${limit}, which is the maximum allowed number of output tokens for ${model}`,
+  );
+  demand(
+    !thinking || modes.includes(thinking.type),
+    `"thinking.type.${thinking?.type}" is not supported for this model.`,
+  );
+  demand(!noEffort || !output_config?.effort, "This model does not support the effort parameter.");
+  const budget = thinking?.budget_tokens;
+  demand(
+    thinking?.type !== "enabled" || (budget >= 1024 && budget < max_tokens),
+    "bad budget_tokens",
+  );
+}
+
 function check(body, headers) {
   demand(headers.get("anthropic-version") === "2026-10-21", "unknown anthropic-version");
   demandKeys(body, PARAMETERS);
   demand(body.max_tokens > 0, "max_tokens is required");
+  checkThinking(body);
   for (const tool of body.tools ?? []) {
     demandName(tool.name);
     demandToolSchema(tool.input_schema);

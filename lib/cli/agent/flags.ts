@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { isBundled } from "../../base/bundle.ts";
 import { requireEnv } from "../../base/env.ts";
+import { NETWORK_VARIABLES } from "../../base/network.ts";
 import { realPathIfVisible } from "../../base/paths.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import type { Plan } from "../../resolve/plan.ts";
@@ -16,6 +17,11 @@ export function commandGrants(): Grant[] {
   return [
     { kind: "env", target: "CTX_TRUST", why: "consent for one command" },
     ...OPERATOR_VARIABLES.map((target): Grant => ({ kind: "env", target, why: "who approved" })),
+    ...Object.entries(NETWORK_VARIABLES).map(([target, why]): Grant => ({
+      kind: "env",
+      target,
+      why,
+    })),
   ];
 }
 

@@ -1,51 +1,55 @@
-// Anthropic's Messages API. As with OpenAI, the SDK gives the types and the stream decoder, and
-// its client, which looks for credentials by itself, is left out.
-import { Stream } from "@anthropic-ai/sdk/core/streaming";
-import type {
-  MessageCreateParamsStreaming,
-  OutputConfig,
-} from "@anthropic-ai/sdk/resources/messages";
+// Anthropic's Messages API.
+import type { MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/messages";
 import { InputError } from "../../base/errors.ts";
 import type { Model, ModelRequest, ModelSettings } from "../model.ts";
+import { optionalParameters } from "../remote/adjustments.ts";
 import { remoteModel } from "../remote/remote_model.ts";
 import { askableSchema, wireSchema } from "../remote/schemas.ts";
 import { serverOf } from "../remote/server.ts";
 import type { WireNames } from "../remote/wire.ts";
 import { encodeMessage } from "./blocks.ts";
 import { MessagesReader } from "./reader.ts";
+import { type Mode, outputLimit, thinkingModes, thinkingParameters } from "./thinking.ts";
 
-/** The version that the pinned SDK's types describe. */
-const API_VERSION = "2026-10-21";
-/** The API requires a limit, and thinking counts toward it. */
-const DEFAULT_MAX_TOKENS = 16_384;
-const CACHED = { type: "ephemeral" } as const;
+const WRONG_MODE =
+  /thinking\.type|adaptive|between_tools|thinking.*(support|disabled)|support.*(thinking|effort)/i;
 
 type Parameters = Partial<Omit<MessageCreateParamsStreaming, "messages">> & {
   temperature?: number;
 };
 
-function parameters(settings: ModelSettings, request: ModelRequest, names: WireNames): Parameters {
+function parameters(
+  settings: ModelSettings,
+  request: ModelRequest,
+  names: WireNames,
+  mode: Mode,
+  caches: boolean,
+): Parameters {
   const { system, tools } = request;
-  const asked = settings.reasoning_effort;
-  const effort = asked === "none" ? undefined : asked as OutputConfig["effort"];
+  const { thinking, effort } = thinkingParameters(
+    mode,
+    settings.reasoning_effort,
+    request.maxOutputTokens!,
+  );
   const output = askableSchema(request.outputSchema, { allRequired: false });
   // This API has no lenient form: a schema is enforced or not sent.
   const format = output?.strict
     ? { type: "json_schema" as const, schema: output.schema }
     : undefined;
+  const cache_control = caches ? { type: "ephemeral" as const } : undefined;
   return {
     model: settings.model,
     max_tokens: request.maxOutputTokens,
     // One cache breakpoint follows the conversation's end. The other keeps the tools and the
     // system prompt cached across runs, and when old results are shortened.
-    cache_control: CACHED,
-    system: system.trim() ? [{ type: "text", text: system, cache_control: CACHED }] : undefined,
+    cache_control,
+    system: system.trim() ? [{ type: "text", text: system, cache_control }] : undefined,
     tools: tools.length === 0 ? undefined : tools.map(({ name, description, parameters }) => ({
       name: names.toWire(name),
       description,
       input_schema: wireSchema(parameters),
     })),
-    thinking: asked ? { type: effort ? "adaptive" : "disabled" } : undefined,
+    thinking,
     output_config: effort || format ? { effort, format } : undefined,
     temperature: settings.temperature,
     stream: true,
@@ -60,17 +64,18 @@ export function messagesModel(settings: ModelSettings): Model {
       hint: `remove it from ${server.table}`,
     });
   }
-  return remoteModel(
-    { ...settings, max_output_tokens: settings.max_output_tokens ?? DEFAULT_MAX_TOKENS },
-    server,
-    {
-      path: "/v1/messages",
-      headers: { "anthropic-version": API_VERSION },
-      historyKey: "messages",
-      encode: (request, index, names) => encodeMessage(request, index, names, server),
-      parameters: (request, names) => parameters(settings, request, names),
-      frames: (response, controller) => Stream.rawEvents(response, controller),
-      reader: (onText) => new MessagesReader(onText),
-    },
-  );
+  const modes = thinkingModes(server.model, settings.reasoning_effort);
+  const optional = optionalParameters({ cache_control: /cache_control/ });
+  return remoteModel(settings, server, {
+    connect: async () => (await import("./client.ts")).connect(server),
+    requiredLimit: outputLimit(server.model),
+    historyKey: "messages",
+    encode: (request, index, names) => encodeMessage(request, index, names, server),
+    parameters: (request, names) =>
+      parameters(settings, request, names, modes[0]!, optional.sends("cache_control")),
+    adjust: (said) =>
+      optional.adjust(said) ||
+      (modes.length > 1 && WRONG_MODE.test(said) && Boolean(modes.shift())),
+    reader: (onText) => new MessagesReader(onText),
+  });
 }

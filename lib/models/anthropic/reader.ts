@@ -8,7 +8,7 @@ import type {
 import type { Json } from "../../base/json.ts";
 import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { brokeOff, StreamError } from "../remote/failures.ts";
+import { brokeOff, ServerError } from "../remote/failures.ts";
 import { SEPARATOR } from "../remote/slots.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText } from "../remote/wire.ts";
@@ -46,6 +46,8 @@ export class MessagesReader implements Reader<RawMessageStreamEvent> {
   #stopReason: StopReason | null = null;
   #usage: Partial<MessageDeltaUsage> | undefined;
   finished = false;
+  /** Thinking may be omitted from the stream, and a call's argument comes only once it is whole. */
+  working = false;
 
   constructor(onText: (delta: string) => void) {
     this.#onText = onText;
@@ -59,16 +61,19 @@ export class MessagesReader implements Reader<RawMessageStreamEvent> {
       case "content_block_start": {
         const start = event.content_block;
         const block = { start, content: "", signature: "" };
+        this.working = start.type !== "text";
         this.#blocks.set(event.index, block);
         if (start.type === "text") this.#append(block, start.text);
         return true;
       }
       case "content_block_delta": {
         const block = this.#blocks.get(event.index);
-        if (!block) throw new StreamError("a delta came for a block that had not started");
+        if (!block) throw new ServerError("a delta came for a block that had not started");
         if (event.delta.type === "signature_delta") block.signature += event.delta.signature;
         return this.#append(block, contentOf(event.delta));
       }
+      case "content_block_stop":
+        return this.working = false;
       case "message_delta": {
         this.#count(event.usage);
         this.#stopReason = event.delta?.stop_reason ?? this.#stopReason;

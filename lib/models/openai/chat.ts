@@ -1,23 +1,31 @@
 // Chat Completions, as OpenAI, Ollama, llama.cpp, vLLM, OpenRouter and Gemini serve it.
-import { _iterSSEMessages as frames } from "openai/core/streaming";
 import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
+import { isAzure } from "../../config/providers.ts";
 import type { Model, ModelRequest, ModelSettings } from "../model.ts";
+import { optionalParameters } from "../remote/adjustments.ts";
 import { remoteModel } from "../remote/remote_model.ts";
 import { askableSchema, wireSchema } from "../remote/schemas.ts";
 import { type Server, serverOf } from "../remote/server.ts";
 import { wireJson, type WireNames } from "../remote/wire.ts";
 import { chatMessages } from "./chat_messages.ts";
-import { ChatReader } from "./chat_reader.ts";
+import { asChunk, ChatReader } from "./chat_reader.ts";
 
 type Parameters = Partial<Omit<ChatCompletionCreateParamsStreaming, "messages">>;
+
+/** What a server says when it does not take a parameter. */
+const OPTIONAL = {
+  stream_options: /stream_options|include_usage/,
+  max_tokens: /\bmax_tokens\b.*not supported.*max_completion_tokens/,
+};
 
 function parameters(
   settings: ModelSettings,
   server: Server,
   { tools, outputSchema, maxOutputTokens }: ModelRequest,
   names: WireNames,
+  sends: (name: keyof typeof OPTIONAL) => boolean,
 ): Parameters {
-  const byOpenAi = server.official || server.host.endsWith(".azure.com");
+  const byOpenAi = server.official || isAzure(server.url);
   // Other servers force a format from the first token, which leaves no way to call a tool.
   const output = byOpenAi || tools.length === 0
     ? askableSchema(outputSchema, { allRequired: true })
@@ -30,25 +38,27 @@ function parameters(
     })),
     response_format: output && { type: "json_schema", json_schema: { name: "output", ...output } },
     // OpenAI's reasoning models refuse the older name, and Ollama ignores the newer.
-    [byOpenAi ? "max_completion_tokens" : "max_tokens"]: maxOutputTokens,
+    [byOpenAi || !sends("max_tokens") ? "max_completion_tokens" : "max_tokens"]: maxOutputTokens,
     temperature: settings.temperature,
     reasoning_effort: settings.reasoning_effort as Parameters["reasoning_effort"],
     stream: true,
-    stream_options: { include_usage: true },
+    stream_options: sends("stream_options") ? { include_usage: true } : undefined,
   };
 }
 
 /** The `openai-chat` provider. */
 export function chatModel(settings: ModelSettings): Model {
   const server = serverOf(settings);
+  const { sends, adjust } = optionalParameters(OPTIONAL);
   return remoteModel(settings, server, {
-    path: "/chat/completions",
+    connect: async () => (await import("./client.ts")).connect(server, "/chat/completions"),
     historyKey: "messages",
     preamble: ({ system }) => system ? [{ role: "system", content: system }] : [],
     encode: ({ messages }, index, names) =>
       wireJson(chatMessages(messages, index, names, server)).slice(1, -1),
-    parameters: (request, names) => parameters(settings, server, request, names),
-    frames,
-    reader: (onText) => new ChatReader(onText),
+    parameters: (request, names) => parameters(settings, server, request, names, sends),
+    adjust,
+    asEvent: asChunk,
+    reader: (onText, limit) => new ChatReader(onText, limit),
   });
 }

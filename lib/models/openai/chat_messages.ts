@@ -35,7 +35,7 @@ function assistantMessage(
   const { reasoning, reasoning_details, extra_content } = stored ?? {};
   // DeepSeek wants the field on every turn, also on one that another model wrote.
   const reasoning_content = stored?.reasoning_content ??
-    (/deepseek/i.test(server.model) ? "" : undefined);
+    (/deepseek-(?!r1)/i.test(server.model) ? "" : undefined);
   const unsigned = server.host.endsWith("googleapis.com") && !extra_content;
   const calls = message.calls.map((call, index) => ({
     id: callId(call.id, server),

@@ -1,10 +1,10 @@
 import type { ChatCompletionChunk } from "openai/resources/chat/completions";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
-import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { brokeOff, StreamError } from "../remote/failures.ts";
+import { brokeOff, ServerError } from "../remote/failures.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
-import { asText, parsedArguments } from "../remote/wire.ts";
+import { asText } from "../remote/wire.ts";
+import { addToCalls, type PartialCall } from "./chat_calls.ts";
 
 /** `replay.chat`: what servers add to a turn, and want back under the same names. */
 export type ChatReplay = {
@@ -16,9 +16,7 @@ export type ChatReplay = {
   extra_content?: Json[];
 };
 
-type CallDelta = Partial<ChatCompletionChunk.Choice.Delta.ToolCall> & { extra_content?: Json };
 type Delta = ChatCompletionChunk.Choice.Delta & Omit<ChatReplay, "extra_content">;
-type PartialCall = ToolCall & { index: number | undefined; extra: Json };
 
 /** What a finish reason means, in the spellings that servers use. Any other is a failure. */
 function stopOf(reason: string): WireResponse["stop"] | undefined {
@@ -40,9 +38,20 @@ function textOf(content: unknown): string {
     : asText(content);
 }
 
+/** A completion that was not streamed, as one chunk. */
+export function asChunk({ choices, usage }: JsonObject): ChatCompletionChunk | undefined {
+  const choice = Array.isArray(choices) ? choices[0] : undefined;
+  if (!isObject(choice) || !isObject(choice.message)) return;
+  const { tool_calls: calls, ...message } = choice.message;
+  const tool_calls = [calls].flat().filter(isObject).map((call, index) => ({ ...call, index }));
+  const delta = { ...message, tool_calls };
+  return { choices: [{ ...choice, delta }], usage } as unknown as ChatCompletionChunk;
+}
+
 /** Reads a Chat Completions stream, whose details differ from server to server. */
 export class ChatReader implements Reader<ChatCompletionChunk> {
   readonly #onText: (delta: string) => void;
+  readonly #outputLimit: number;
   readonly #calls: PartialCall[] = [];
   readonly #replay: ChatReplay = {};
   #text = "";
@@ -50,8 +59,16 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
   #finishReason: string | undefined;
   #usage: ChatCompletionChunk["usage"];
 
-  constructor(onText: (delta: string) => void) {
+  constructor(onText: (delta: string) => void, outputLimit: number | undefined) {
     this.#onText = onText;
+    this.#outputLimit = outputLimit ?? Infinity;
+  }
+
+  /** Some servers give no finish reason. Then only the count tells that the output was cut. */
+  done(): true {
+    const cut = tokens(this.#usage?.completion_tokens) >= this.#outputLimit;
+    this.#finishReason ??= cut ? "length" : "stop";
+    return true;
   }
 
   get finished(): boolean {
@@ -63,7 +80,7 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
     const choice = chunk.choices?.[0];
     if (!choice) return false;
     const reason: string | null = choice.finish_reason;
-    if ("error" in choice && choice.error) throw new StreamError(choice);
+    if ("error" in choice && choice.error) throw new ServerError(choice);
     if (reason && !stopOf(reason)) throw brokeOff(reason);
     if (reason) this.#finishReason = reason;
 
@@ -82,7 +99,7 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
       this.#addDetail(detail);
       progress = true;
     }
-    for (const call of delta.tool_calls ?? []) progress = this.#addToCall(call) || progress;
+    for (const call of delta.tool_calls ?? []) progress = addToCalls(this.#calls, call) || progress;
     return progress;
   }
 
@@ -98,25 +115,6 @@ export class ChatReader implements Reader<ChatCompletionChunk> {
     for (const [key, value] of Object.entries(detail)) {
       if (value) last[key] = key === streamed ? asText(last[key]) + value : value;
     }
-  }
-
-  /** Indexes may be missing or all 0, and ids empty, so a new id, or a name after a whole call, starts one. */
-  #addToCall({ index, id, function: part, extra_content }: CallDelta): boolean {
-    const name = asText(part?.name);
-    const more = asText(part?.arguments);
-    let call = this.#calls.findLast((call) => index == null || call.index === index);
-    const another = id && call?.id
-      ? id !== call.id
-      : name && call?.name && parsedArguments(call.arguments);
-    if (!call || another) {
-      call = { id: "", name: "", arguments: "", index, extra: null };
-      this.#calls.push(call);
-    }
-    call.id ||= asText(id);
-    call.name ||= name;
-    call.arguments += more;
-    call.extra ??= extra_content ?? null;
-    return Boolean(name || more);
   }
 
   response(): WireResponse {

@@ -1,11 +1,10 @@
-// OpenAI's Responses API. The SDK gives the types and the stream decoder. Its client is left out:
-// it takes 50 ms to load, reads OPENAI_* variables by itself, and retries an exhausted quota.
-import { _iterSSEMessages as frames } from "openai/core/streaming";
+// OpenAI's Responses API.
 import type {
   ResponseCreateParamsStreaming,
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
 import type { Model, ModelRequest, ModelSettings } from "../model.ts";
+import { optionalParameters } from "../remote/adjustments.ts";
 import { askableSchema, wireSchema } from "../remote/schemas.ts";
 import { remoteModel } from "../remote/remote_model.ts";
 import { serverOf } from "../remote/server.ts";
@@ -18,7 +17,12 @@ type Parameters = Omit<ResponseCreateParamsStreaming, "input">;
 /** The API refuses a lower limit. */
 const LEAST_OUTPUT = 16;
 
-function parameters(settings: ModelSettings, request: ModelRequest, names: WireNames): Parameters {
+function parameters(
+  settings: ModelSettings,
+  request: ModelRequest,
+  names: WireNames,
+  withReasoning: boolean,
+): Parameters {
   const output = askableSchema(request.outputSchema, { allRequired: true });
   const effort = settings.reasoning_effort as NonNullable<Parameters["reasoning"]>["effort"];
   return {
@@ -36,7 +40,7 @@ function parameters(settings: ModelSettings, request: ModelRequest, names: WireN
     max_output_tokens: request.maxOutputTokens && Math.max(request.maxOutputTokens, LEAST_OUTPUT),
     temperature: settings.temperature,
     reasoning: effort && { effort },
-    include: ["reasoning.encrypted_content"],
+    include: withReasoning ? ["reasoning.encrypted_content"] : undefined,
     store: false,
     stream: true,
   };
@@ -45,13 +49,20 @@ function parameters(settings: ModelSettings, request: ModelRequest, names: WireN
 /** The `openai` provider. Nothing is stored at OpenAI, so each request carries the whole run. */
 export function responsesModel(settings: ModelSettings): Model {
   const server = serverOf(settings);
+  const optional = optionalParameters({
+    include: /\binclude\b|encrypted content is not supported/i,
+  });
   return remoteModel<ResponseStreamEvent>(settings, server, {
-    path: "/responses",
+    connect: async () => (await import("./client.ts")).connect(server, "/responses"),
     historyKey: "input",
     encode: ({ messages }, index, names) =>
       wireJson(inputItems(messages[index]!, names, server)).slice(1, -1),
-    parameters: (request, names) => parameters(settings, request, names),
-    frames,
+    parameters: (request, names) => parameters(settings, request, names, optional.sends("include")),
+    adjust: optional.adjust,
+    asEvent: (response) =>
+      Array.isArray(response.output)
+        ? { type: "response.completed", response } as unknown as ResponseStreamEvent
+        : undefined,
     reader: (onText, limit) => new ResponsesReader(onText, server.official ? undefined : limit),
   });
 }

@@ -6,7 +6,7 @@ import type {
 import type { Json, JsonObject } from "../../base/json.ts";
 import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { brokeOff, StreamError } from "../remote/failures.ts";
+import { brokeOff, ServerError } from "../remote/failures.ts";
 import { SEPARATOR } from "../remote/slots.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText } from "../remote/wire.ts";
@@ -38,6 +38,7 @@ export class ResponsesReader implements Reader<ResponseStreamEvent> {
   #separator = "";
   #stop: WireResponse["stop"] | undefined;
   #final: FinalResponse | undefined;
+  working = false;
 
   /** llama.cpp reports output that was cut off as complete; reaching `outputLimit` tells. */
   constructor(onText: (delta: string) => void, outputLimit: number | undefined) {
@@ -61,8 +62,10 @@ export class ResponsesReader implements Reader<ResponseStreamEvent> {
         return true;
       }
       case "response.output_item.added":
+        this.working = event.item?.type === "reasoning";
         return true;
       case "response.output_item.done":
+        this.working = false;
         if (event.item) this.#items.push(event.item);
         if (this.#shown) this.#separator = SEPARATOR;
         return true;
@@ -70,7 +73,7 @@ export class ResponsesReader implements Reader<ResponseStreamEvent> {
       case "response.incomplete": {
         const { status = event.type.slice("response.".length), error, incomplete_details } =
           event.response;
-        if (error) throw new StreamError(error);
+        if (error) throw new ServerError(error);
         const ending = status === "incomplete" ? incomplete_details?.reason ?? status : status;
         this.#stop = STOPS.get(ending);
         if (!this.#stop) throw brokeOff(ending);
@@ -78,9 +81,9 @@ export class ResponsesReader implements Reader<ResponseStreamEvent> {
         return true;
       }
       case "response.failed":
-        throw new StreamError(event.response?.error ?? {});
+        throw new ServerError(event.response?.error ?? {});
       case "error":
-        throw new StreamError(event);
+        throw new ServerError(event);
       default:
         return "delta" in event && Boolean(event.delta);
     }

@@ -1,21 +1,24 @@
-import { CtxError, messageOf } from "../../base/errors.ts";
-import { explain } from "../../base/explain.ts";
-import { isObject, type JsonObject } from "../../base/json.ts";
-import { isLoopback } from "../../config/providers.ts";
+// One request and its stream of events.
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { CtxError } from "../../base/errors.ts";
+import { isObject } from "../../base/json.ts";
 import type { ModelCallOptions } from "../model.ts";
-import type { Dialect, Frame, Reader, WireResponse } from "./dialect.ts";
-import { httpError, providerError, StreamError, TransientError, TRY_LATER } from "./failures.ts";
+import type { Post } from "./client.ts";
+import type { Dialect, Reader, WireResponse } from "./dialect.ts";
+import { connectionError, notAnApi, providerError, ServerError, unavailable } from "./failures.ts";
 import type { Server } from "./server.ts";
+import { ThinkFilter } from "./think_filter.ts";
 
 /** A finished stream is read to its end, for late usage and to reuse the connection, this long. */
 const LINGER_MS = 2000;
+/** How long keep-alives alone hold a response open while the model works unseen. */
+const UNSEEN_WORK_MS = 30 * 60_000;
 
 /** What every request of one model has in common. */
 export interface Channel<Event> {
   server: Server;
   dialect: Dialect<Event>;
-  url: string;
-  headers: Record<string, string>;
+  post: Post;
   idleMs: number;
 }
 
@@ -38,48 +41,55 @@ function watchdog(limitMs: number, expire: () => void) {
   };
 }
 
-/** A frame's event. Frames that only keep the connection alive, or end it, have none. */
-function parseFrame({ event, data }: Frame): JsonObject | undefined {
-  if (event === "error" && !data.startsWith("{")) throw new StreamError(data);
-  if (!data || data === "[DONE]" || event === "ping") return;
+/** Gives a server-sent event to the reader, and says whether it was content. */
+function take<Event>(reader: Reader<Event>, { event, data }: EventSourceMessage): boolean {
+  if (event === "error" && !data.startsWith("{")) throw new ServerError(data);
+  if (!data || event === "ping") return false;
+  if (data === "[DONE]") return reader.done?.() ?? false;
   const value = JSON.parse(data);
-  if (event === "error" || value?.error) throw new StreamError(value);
-  return isObject(value) ? value : undefined;
+  if (event === "error" || value?.error) throw new ServerError(value);
+  return isObject(value) && reader.accept(value as Event);
 }
 
-function failure(server: Server, error: unknown, connected: boolean): CtxError {
-  if (error instanceof CtxError) return error;
-  if (error instanceof Deno.errors.NotCapable) return explain(error);
-  if (error instanceof StreamError) return providerError(server, error.body);
-  let root = error;
-  while (root instanceof Error && root.cause) root = root.cause;
-  const cause = messageOf(root)
-    .replace(/^error sending request.*?\): (client error \(\w+\): )?/, "");
-  if (connected) return new TransientError(`${server.host} broke off: ${cause}`, TRY_LATER);
-  const check = isLoopback(server.url) ? "that the server is running" : "the network or proxy";
-  return new TransientError(
-    `cannot reach ${server.host}: ${cause}`,
-    `check base_url in ${server.table}, and ${check}; --model offline needs no server`,
-  );
-}
-
-function wholeResponse<Event>(server: Server, reader: Reader<Event>): WireResponse {
-  try {
-    const response = reader.response();
-    if (response.stop !== "end" || response.calls.length || response.text.trim()) return response;
-    throw new StreamError("the response has no content");
-  } catch (error) {
-    throw failure(server, error, true);
+/** Feeds a response to the reader, and tells `heard` of each piece whether it had content. */
+async function read<Event>(
+  { server, dialect }: Channel<Event>,
+  response: Response,
+  reader: Reader<Event>,
+  heard: (content: boolean) => void,
+): Promise<void> {
+  const type = response.headers.get("content-type") ?? "";
+  if (type.includes("html")) throw notAnApi(server, "no event stream");
+  if (type.includes("/json")) {
+    // Some servers answer in one piece although a stream was asked for.
+    const whole = await response.json().catch(() => undefined);
+    if (whole?.error) throw new ServerError(whole);
+    const event = isObject(whole) && dialect.asEvent?.(whole);
+    if (!event) throw notAnApi(server, "no event stream");
+    reader.accept(event);
+    reader.done?.();
+    return;
   }
+  let content = false;
+  const parser = createParser({ onEvent: (event) => content = take(reader, event) || content });
+  const decoder = new TextDecoder();
+  for await (const bytes of response.body ?? []) {
+    content = false;
+    parser.feed(decoder.decode(bytes, { stream: true }));
+    heard(content);
+  }
+  // The last event may lack its blank line.
+  parser.feed("\n\n");
 }
 
-/** Sends one request. Gives a response only if the server said that it is whole. */
+/** Sends one request. Gives a response only if it has content and the server said that it is whole. */
 export async function attempt<Event>(
-  { server, dialect, url, headers, idleMs }: Channel<Event>,
+  channel: Channel<Event>,
   body: Uint8Array<ArrayBuffer>,
   outputLimit: number | undefined,
   { signal, onText }: ModelCallOptions,
 ): Promise<WireResponse> {
+  const { server, dialect, post, idleMs } = channel;
   signal.throwIfAborted();
   const controller = new AbortController();
   const abort = () => controller.abort();
@@ -89,38 +99,49 @@ export async function attempt<Event>(
     stalled = true;
     abort();
   });
-  const reader = dialect.reader((delta) => delta && onText?.(delta), outputLimit);
-  let response: Response | undefined;
-  let failed: CtxError | undefined;
+  const shown = new ThinkFilter();
+  const reader = dialect.reader((delta) => {
+    const text = shown.push(delta);
+    if (text) onText?.(text);
+  }, outputLimit);
+  let connected = false;
   try {
-    response = await fetch(url, {
-      method: "POST",
-      headers,
-      body,
-      // Following a redirect would send the conversation to a host that nobody agreed to.
-      redirect: "manual",
-      signal: controller.signal,
-    });
-    if (!response.ok || /html|\/json/.test(response.headers.get("content-type") ?? "")) {
-      throw await httpError(server, response);
+    try {
+      const response = await post(body, controller.signal);
+      connected = true;
+      let lastContent = Date.now();
+      await read(channel, response, reader, (content) => {
+        if (content) lastContent = Date.now();
+        else if (!reader.working || Date.now() - lastContent > UNSEEN_WORK_MS) return;
+        idle.touch(reader.finished ? LINGER_MS : idleMs);
+      });
+    } catch (error) {
+      abort();
+      // A connection that is lost after the end has lost nothing.
+      if (!reader.finished || error instanceof ServerError) throw error;
     }
-    for await (const frame of dialect.frames(response, controller)) {
-      const event = parseFrame(frame) as Event | undefined;
-      if (event && reader.accept(event)) idle.touch(reader.finished ? LINGER_MS : idleMs);
+    if (!reader.finished) throw unavailable(`${server.host} broke off its response`);
+    const response = reader.response();
+    response.text = ThinkFilter.answer(response.text);
+    if (response.stop === "end" && !response.calls.length && !response.text.trim()) {
+      throw new ServerError("the response has no content");
     }
+    const rest = shown.flush();
+    if (rest) onText?.(rest);
+    signal.throwIfAborted();
+    return response;
   } catch (error) {
-    failed = failure(server, error, response !== undefined);
+    signal.throwIfAborted();
+    if (error instanceof ServerError) throw providerError(server, error.body, error.response);
+    if (stalled && !reader.finished) {
+      throw unavailable(
+        `${server.host} sent no content for ${idleMs / 1000} s`,
+        `if the model is just slow, raise idle_timeout_seconds in ${server.table}`,
+      );
+    }
+    throw error instanceof CtxError ? error : connectionError(server, error, connected);
   } finally {
     idle.stop();
     signal.removeEventListener("abort", abort);
   }
-  signal.throwIfAborted();
-  if (reader.finished) return wholeResponse(server, reader);
-  if (stalled) {
-    throw new TransientError(
-      `${server.host} sent no content for ${idleMs / 1000} s`,
-      `if the model is just slow, raise idle_timeout_seconds in ${server.table}`,
-    );
-  }
-  throw failed ?? new TransientError(`${server.host} broke off its response`, TRY_LATER);
 }

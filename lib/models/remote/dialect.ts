@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { ModelRequest, ModelResponse, TokenUsage } from "../model.ts";
+import type { Post } from "./client.ts";
 import type { WireNames } from "./wire.ts";
 
 /** A response as the server sent it: wire names, and perhaps no usage. */
@@ -8,16 +9,14 @@ export type WireResponse = Omit<ModelResponse, "usage" | "replay"> & {
   replay?: JsonObject;
 };
 
-/** One server-sent event, not yet parsed. */
-export interface Frame {
-  event: string | null;
-  data: string;
-}
-
 /** Assembles one response from its stream. */
 export interface Reader<Event> {
   /** Takes the next event and says whether it was content, which a keep-alive is not. */
   accept(event: Event): boolean;
+  /** Takes `[DONE]`, where that says that the response is whole. */
+  done?(): true;
+  /** Whether the model is at work that the stream may not show, such as thinking. */
+  readonly working?: boolean;
   /** Whether the server has said that the response is whole. */
   readonly finished: boolean;
   response(): WireResponse;
@@ -25,9 +24,10 @@ export interface Reader<Event> {
 
 /** What differs between providers' streaming APIs. Retries, limits and errors are shared. */
 export interface Dialect<Event> {
-  /** Appended to the base URL. */
-  path: string;
-  headers?: Record<string, string>;
+  /** Loads the provider's client. */
+  connect(): Promise<Post>;
+  /** The output limit to send when none is asked for, if the API needs one. */
+  requiredLimit?: number;
   /** The body's key for the conversation. */
   historyKey: string;
   /** Entries that come before the first message. */
@@ -39,7 +39,9 @@ export interface Dialect<Event> {
   encode(request: ModelRequest, index: number, names: WireNames): string;
   /** The rest of the body. It has at least one key. `maxOutputTokens` is the limit to send. */
   parameters(request: ModelRequest, names: WireNames): object;
-  /** The SDK's decoder of server-sent events. */
-  frames(response: Response, controller: AbortController): AsyncIterable<Frame>;
+  /** Changes later parameters if that answers what a refusal `said`, and says whether it did. */
+  adjust?(said: string): boolean;
+  /** A response that was not streamed as the one event that says the same, if it is one. */
+  asEvent?(whole: JsonObject): Event | undefined;
   reader(onText: (delta: string) => void, outputLimit: number | undefined): Reader<Event>;
 }

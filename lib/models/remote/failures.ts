@@ -1,49 +1,89 @@
 // Sorts what went wrong into what the user, the run loop and the retry loop each need to know.
+import type { CtxError } from "../../base/errors.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
+import { isLoopback, networkCause, unreachable } from "../../base/network.ts";
+import { isOutOfCredit, mayPass, TransientError } from "../../base/retry.ts";
 import { oneLine } from "../../base/text.ts";
 import { REMOTE_PROVIDERS } from "../../config/providers.ts";
 import { ModelError, type ModelErrorCode } from "../model.ts";
 import type { Server } from "./server.ts";
 
-/** A failure that another attempt may not meet. */
-export class TransientError extends ModelError {
-  /** How long the server asked us to wait. */
-  readonly waitMs: number | undefined;
+/** The head of an HTTP error. */
+type Head = Pick<Response, "status" | "headers">;
 
-  constructor(message: string, hint: string, waitMs?: number) {
-    super("provider_unavailable", message, { hint });
-    this.waitMs = waitMs;
+/** What a server reported, not yet sorted: as an HTTP error, or with no `response` inside a stream. */
+export class ServerError extends Error {
+  constructor(readonly body: unknown, readonly response?: Head) {
+    super("the server reported an error");
   }
 }
 
-/** An error that arrived inside a 200 stream. */
-export class StreamError extends Error {
-  constructor(readonly body: unknown) {
-    super("the stream reported an error");
+/** A request that the server refused as it stood. A changed one may be taken. */
+export class Rejection extends ModelError {
+  /** The server's own words. */
+  readonly said: string;
+  /** Whether the cause is unknown to us. */
+  readonly unexplained: boolean;
+
+  constructor(
+    code: ModelErrorCode,
+    message: string,
+    details: { hint: string; said: string; unexplained?: boolean },
+  ) {
+    super(code, message, details);
+    this.said = details.said;
+    this.unexplained = details.unexplained ?? false;
   }
 }
 
-/** The error for a response that the server ended for a reason that is not known to be good. */
-export function brokeOff(reason: unknown): StreamError {
-  return new StreamError(`the response ended early (${reason})`);
-}
+const TRY_LATER = "try again later: `ctx agent resume` continues the run";
 
-export const TRY_LATER = "try again later: `ctx agent resume` continues the run";
-
-const QUOTA =
-  /insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded|billing_(error|hard_limit)/i;
-const OVERFLOW = new RegExp(
-  "context_(length|window)_exceeded|exceed_context_size|request_too_large|prompt is too long|" +
-    "maximum context length|exceed(s|ed)? (the )?(available )?context (window|size|limit|length)|" +
-    "input token count.*exceeds",
-  "i",
-);
+/** Servers word an overflow freely, but each names the input or the window, and an excess. */
+const INPUT = /context|prompt|input|token|\b(request|messages?|conversation|payload|sequence)\b/i;
+const EXCESS =
+  /exceed|overflow|too.(long|large|big|many)|(longer|larger|greater|more) than|max\w*.(\w+.)?(length|len\b|context)|not fit|reduce the/i;
+/** These have an excess of tokens too. */
+const THROTTLED = /rate.limit|throttl|per (min|hour|day)|please wait/i;
 const BAD_KEY =
-  /authentication_error|permission_error|invalid_api_key|valid API key|key not valid/i;
+  /authentication_error|permission_error|invalid_api_key|valid API key|key not valid|incorrect API key/i;
 const NO_MODEL =
   /model_not_found|\bmodel\b.{0,100}(not found|not exist|deprecated|retired|shut down|decommissioned)/i;
+const WANTS_RESPONSES = /v1\/responses|Responses API/i;
+const FILTERED = /_policy|content_filter/;
 /** Inside a stream there is no status, and only these say that the request itself is at fault. */
 const BAD_REQUEST = /invalid_|not_found|_policy|content_filter/;
+
+/** The error for a response that the server ended for a reason that is not known to be good. */
+export function brokeOff(reason: unknown): ServerError {
+  return new ServerError(`the response ended early (${reason})`);
+}
+
+/** A failure that is retried. */
+export function unavailable(message: string, hint = TRY_LATER, headers?: Headers): TransientError {
+  return new TransientError("provider_unavailable", message, { hint, headers });
+}
+
+/** The error for an answer that no model's API would give. */
+export function notAnApi({ host, table }: Server, what: string): ModelError {
+  return new ModelError("provider_rejected", `${host} answered with ${what}`, {
+    hint: `set base_url in ${table} to the root of the API, which often ends in /v1`,
+  });
+}
+
+/** The error for a connection that could not be made, or was lost. */
+export function connectionError(
+  { host, url, table }: Server,
+  error: unknown,
+  connected: boolean,
+): CtxError {
+  if (connected) return unavailable(`${host} broke off: ${networkCause(error)}`);
+  const check = isLoopback(url) ? "that the server is running" : "the network or proxy";
+  return unreachable(
+    host,
+    error,
+    `check base_url in ${table}, and ${check}; --model offline needs no server`,
+  );
+}
 
 /** The error object in any of the shapes that servers use. */
 function errorObject(body: unknown): JsonObject {
@@ -52,34 +92,48 @@ function errorObject(body: unknown): JsonObject {
   return isObject(inner) ? inner : { message: String(inner ?? "") };
 }
 
-function requestedWait(headers: Headers): number | undefined {
-  const after = headers.get("retry-after") ?? "";
-  const waits = [
-    parseFloat(headers.get("retry-after-ms") ?? ""),
-    /^[\d.]+$/.test(after) ? Number(after) * 1000 : Math.max(0, Date.parse(after) - Date.now()),
-  ];
-  return waits.find((ms) => ms >= 0);
+/** What to change, for a refusal whose cause we can tell. */
+function remedy(
+  { table, official, provider, model }: Server,
+  status: number | undefined,
+  whole: string,
+): string | undefined {
+  if (provider === "openai-chat" && WANTS_RESPONSES.test(whole)) {
+    return `this model needs the Responses API: set provider = "openai" in ${table}`;
+  }
+  if (NO_MODEL.test(whole) || (status === 404 && official)) {
+    const example = official ? `, such as "${REMOTE_PROVIDERS[provider]!.model}"` : "";
+    return `"${model}" is retired, misspelt or not offered to you there: ` +
+      `set model in ${table} to one that is served${example}`;
+  }
+  if (status === 404 || status === 405 || status === 501) {
+    const other = provider === "openai-chat"
+      ? ""
+      : '; most other servers need provider = "openai-chat"';
+    return `check model and base_url in ${table}${other}`;
+  }
+  if (FILTERED.test(whole)) {
+    return "the provider's filter refused the content: reword it, or use another model";
+  }
 }
 
 /** The error for what a server said: in an HTTP `response`, or without one inside a stream. */
-export function providerError(server: Server, body: unknown, response?: Response): ModelError {
+export function providerError(server: Server, body: unknown, response?: Head): CtxError {
   const { host, table, keyEnv, key } = server;
+  const location = response?.headers.get("location");
+  if (location) return notAnApi(server, `a redirect to ${oneLine(location, 200)}`);
   const error = errorObject(body);
-  const whole = JSON.stringify(error);
-  const own = typeof error.message === "string" ? error.message : whole;
-  const said = oneLine(key ? own.replaceAll(key, "[redacted]") : own, 600) || "no message";
+  const hidden = (text: string) => key ? text.replaceAll(key, "[redacted]") : text;
+  const whole = hidden(JSON.stringify(error)).slice(0, 4000);
+  const said = oneLine(typeof error.message === "string" ? hidden(error.message) : whole, 600) ||
+    "no message";
   const message = `${host} ${response ? `answered ${response.status}` : "failed"}: ${said}`;
   const final = (code: ModelErrorCode, hint: string) => new ModelError(code, message, { hint });
-  const status = response?.status ?? (typeof error.code === "number" ? error.code : undefined);
+  const status = response?.status ??
+    (typeof error.code === "number" && error.code < 600 ? error.code : undefined);
 
-  if (status === 402 || QUOTA.test(whole)) {
+  if (status === 402 || isOutOfCredit(whole)) {
     return final("provider_quota", "add credit or raise the limit, then `ctx agent resume`");
-  }
-  if (status === 413 || (status !== 429 && OVERFLOW.test(whole))) {
-    return final(
-      "context_overflow",
-      `set context_tokens in ${table} to the model's window, or use a model with a larger one`,
-    );
   }
   if (status === 401 || status === 403 || BAD_KEY.test(whole)) {
     return final(
@@ -89,50 +143,23 @@ export function providerError(server: Server, body: unknown, response?: Response
         : `no key was sent: name its variable with api_key_env in ${table}`,
     );
   }
-  const advice = response?.headers.get("x-should-retry");
+  // A gateway's own timeout is "context deadline exceeded".
+  const words = whole.replace(/"\w+":|invalid_request_error|(context )?deadline.exceeded/gi, "");
+  const throttled = status === 429 || THROTTLED.test(words);
+  if (status === 413 || (!throttled && INPUT.test(words) && EXCESS.test(words))) {
+    const hint =
+      `set context_tokens in ${table} to the model's window, or use a model with a larger one`;
+    return new Rejection("context_overflow", message, { hint, said });
+  }
   const transient = status === undefined
     ? !BAD_REQUEST.test(`${error.type} ${error.code}`)
-    : [408, 409, 429].includes(status) || (status >= 500 && status !== 501);
-  if (advice === "true" || (transient && advice !== "false")) {
-    return new TransientError(message, TRY_LATER, response && requestedWait(response.headers));
-  }
-  if (transient) return final("provider_unavailable", TRY_LATER);
-  if (NO_MODEL.test(whole) || (status === 404 && server.official)) {
-    const example = server.official
-      ? `, such as "${REMOTE_PROVIDERS[server.provider]!.model}"`
-      : "";
-    return final(
-      "provider_rejected",
-      `"${server.model}" is retired, misspelt or not offered to you there: ` +
-        `set model in ${table} to one that is served${example}`,
-    );
-  }
-  const other = server.official ? "" : '; most other servers need provider = "openai-chat"';
-  return final(
-    "provider_rejected",
-    status === 404 || status === 405 || status === 501
-      ? `check model and base_url in ${table}${other}`
-      : `check that the model supports tools and the settings in ${table}`,
-  );
-}
-
-/** The error for an answer that is not an event stream. */
-export async function httpError(server: Server, response: Response): Promise<ModelError> {
-  let text = "";
-  for await (const piece of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    if ((text += piece).length > 65_536) break;
-  }
-  let body: unknown = text;
-  try {
-    body = JSON.parse(text);
-  } catch {
-    // A proxy's page or plain text is the message itself.
-  }
-  if (response.status >= 400) return providerError(server, body, response);
-  if (isObject(body) && body.error) return providerError(server, body);
-  const location = response.headers.get("location");
-  const what = location ? `a redirect to ${oneLine(location, 200)}` : "no event stream";
-  return new ModelError("provider_rejected", `${server.host} answered with ${what}`, {
-    hint: `set base_url in ${server.table} to the root of the API, which often ends in /v1`,
+    : mayPass(status, response?.headers);
+  if (transient) return unavailable(message, TRY_LATER, response?.headers);
+  if (status && mayPass(status)) return final("provider_unavailable", TRY_LATER);
+  const hint = remedy(server, status, whole);
+  return new Rejection("provider_rejected", message, {
+    hint: hint ?? `check that the model supports tools and the settings in ${table}`,
+    said,
+    unexplained: !hint,
   });
 }

@@ -21,7 +21,7 @@ export class RequestBody<Event> {
     this.#dialect = dialect;
   }
 
-  /** The bytes are valid until the next call; `fetch` copies them at once. */
+  /** The bytes are valid until the next call. */
   encode(request: ModelRequest): { bytes: Uint8Array<ArrayBuffer>; names: WireNames } {
     const dialect = this.#dialect;
     const { messages } = request;

@@ -1,6 +1,6 @@
 import { grantedEnv } from "../../base/env.ts";
 import { InputError } from "../../base/errors.ts";
-import { type Endpoint, modelEndpoint } from "../../config/providers.ts";
+import { apiRoot, type Endpoint, modelEndpoint } from "../../config/providers.ts";
 import type { ModelSettings } from "../model.ts";
 
 /** A model's endpoint with its key, and the names that messages call it by. */
@@ -37,14 +37,13 @@ export function serverOf(settings: ModelSettings): Server {
     });
   }
   const { provider, model = "" } = settings;
-  return { ...endpoint, key, table, provider, model, host: new URL(endpoint.url).host };
-}
-
-/** `path` under the base URL, keeping its query (Azure's `api-version`). */
-export function urlOf(server: Server, path: string): string {
-  const url = new URL(server.url);
-  const base = url.pathname.replace(/\/+$/, "");
-  // People write a base URL with and without the version that a path starts with.
-  url.pathname = (path.startsWith("/v1/") ? base.replace(/\/v1$/, "") : base) + path;
-  return url.href;
+  return {
+    ...endpoint,
+    url: apiRoot(endpoint.url),
+    key,
+    table,
+    provider,
+    model,
+    host: new URL(endpoint.url).host,
+  };
 }

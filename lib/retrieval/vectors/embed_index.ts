@@ -8,6 +8,7 @@ import type { Workspace } from "../../config/workspace.ts";
 import { readIndex, rows, scalar } from "../open_index.ts";
 import { INDEX_FORMAT } from "../schema.ts";
 import type { Embed } from "./embedder.ts";
+import { prefixesOf } from "./prefixes.ts";
 import { embeddingService } from "./service.ts";
 import { refreshSidecar } from "./sidecar_build.ts";
 import { countPending, spaceFault, vectorSpace } from "./space.ts";
@@ -135,7 +136,8 @@ export async function embedIndex(
   using db = openDatabase(indexPath, INDEX_FORMAT);
   let reset = options.rebuild ?? false;
   const space = vectorSpace(db);
-  const fault = space && !reset && spaceFault(space, model, embedding.dims);
+  const { document: prefix, label } = prefixesOf(model, embedding, reset ? undefined : space);
+  const fault = space && !reset && spaceFault(space, label, embedding.dims);
   if (fault) throw fault;
   const total = reset ? scalar(db, "SELECT count(*) FROM chunks") : countPending(db);
   const report: EmbedReport = {
@@ -165,9 +167,9 @@ export async function embedIndex(
     const passages = await passagesOf(chunks);
     const fresh = passages.filter(({ hash }) => reset || !known.get(hash));
     const [embedded, failed] = [report.embedded, report.failed.length];
-    await fill(fresh, (texts) => embed(texts, signal), report);
+    await fill(fresh, (texts) => embed(texts.map((text) => prefix + text), signal), report);
     report.reused += chunks.length - (report.embedded - embedded) - (report.failed.length - failed);
-    store(db, passages, model, reset);
+    store(db, passages, label, reset);
     reset &&= report.embedded === 0;
     [done, last] = [done + chunks.length, chunks.at(-1)!.chunk];
   }

@@ -1,16 +1,16 @@
 import { CtxError, InputError } from "../../base/errors.ts";
 import { isObject, type Json } from "../../base/json.ts";
+import { isOutOfCredit } from "../../base/retry.ts";
 import { readSecret, redactor } from "../../base/secrets.ts";
 import { decodeText, oneLine } from "../../base/text.ts";
 import type { Config } from "../../config/config_schema.ts";
-import type { Endpoint } from "../../config/providers.ts";
+import { apiRoot, type Endpoint, keyHeaders } from "../../config/providers.ts";
 import { type Answer, send } from "../http.ts";
 
 /** Turns texts into vectors of length 1, in the same order. */
 export type Embed = (texts: readonly string[], signal?: AbortSignal) => Promise<Float32Array[]>;
 
 const TOO_LONG = /too (large|long|many tokens)|context (length|size|window)|maximum .*tokens/i;
-const NO_QUOTA = /insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded/;
 
 function textOf({ body }: Answer): string {
   return decodeText(body).text;
@@ -74,33 +74,45 @@ export function embedder(
 ): Embed {
   const ollama = provider === "ollama";
   const path = ollama ? "/api/embed" : "/embeddings";
-  const target = new URL(endpoint.url);
+  const target = new URL(ollama ? endpoint.url : apiRoot(endpoint.url));
   const base = target.pathname.replace(/\/+$/, "");
   target.pathname = base.endsWith(path) ? base : base + path;
   const shown = target.origin + target.pathname;
-  // Other models refuse `dimensions`, or ignore it.
-  const dimensions = model?.startsWith("text-embedding-3") ? dims : undefined;
-  const extra = ollama ? {} : { encoding_format: "float", dimensions };
+  // Some servers refuse `dimensions`, so the others get it only once a vector has been too long.
+  let dimensions = ollama || model?.startsWith("text-embedding-3") ? dims : undefined;
 
-  return async (input, signal) => {
-    const headers = new Headers({ "content-type": "application/json" });
-    if (endpoint.keyEnv) {
-      headers.set("authorization", `Bearer ${readSecret({ env: endpoint.keyEnv }).trim()}`);
-    }
-    const body = JSON.stringify({ model, input, ...extra });
+  async function vectorsOf(input: readonly string[], signal?: AbortSignal): Promise<number[][]> {
+    const key = endpoint.keyEnv && readSecret({ env: endpoint.keyEnv }).trim();
+    const headers = { "content-type": "application/json", ...keyHeaders(endpoint.url, key) };
+    const body = JSON.stringify({
+      model,
+      input,
+      dimensions,
+      encoding_format: ollama ? undefined : "float",
+    });
     const answer = await send(() => new Request(target, { method: "POST", headers, body }), {
       ...{ retries, signal, timeoutMs: timeout_secs * 1000, maxBytes: 400_000_000 },
       // llama.cpp answers 500 to an input that is too long.
       isFinal: (failed) =>
-        NO_QUOTA.test(textOf(failed)) || (failed.status !== 429 && TOO_LONG.test(textOf(failed))),
+        isOutOfCredit(textOf(failed)) || (failed.status !== 429 && TOO_LONG.test(textOf(failed))),
     });
     if (answer.status !== 200) throw refusal(answer, shown, endpoint.keyEnv);
     const vectors = listedVectors(jsonOf(answer));
     const sound = vectors.length === input.length && vectors.every(isVector) &&
       vectors.every(({ length }) => length === vectors[0]!.length);
-    if (!sound) {
-      throw new CtxError("embedding_error", `${shown} did not give one vector for each text`, {
-        hint: "check that [embedding] names an embedding model, and the right provider",
+    if (sound) return vectors;
+    throw new CtxError("embedding_error", `${shown} did not give one vector for each text`, {
+      hint: "check that [embedding] names an embedding model, and the right provider",
+    });
+  }
+
+  return async (input, signal) => {
+    let vectors = await vectorsOf(input, signal);
+    if (dims !== undefined && dimensions === undefined && vectors[0]!.length > dims) {
+      dimensions = dims;
+      vectors = await vectorsOf(input, signal).catch((error) => {
+        if (error.code !== "input_refused") throw error;
+        return vectors;
       });
     }
     const { length } = vectors[0]!;

@@ -5,6 +5,7 @@ import type { Workspace } from "../../config/workspace.ts";
 import { readIndex } from "../open_index.ts";
 import type { PreparedQuery } from "../types.ts";
 import { type Embed, embedder } from "./embedder.ts";
+import { prefixesOf } from "./prefixes.ts";
 import { spaceFault, vectorSpace } from "./space.ts";
 
 /** The configured model and its client, once the endpoint has consent. */
@@ -38,6 +39,11 @@ export async function embeddingService(
 /** Someone is waiting for a query, so it gives up sooner than a batch does. */
 const QUERY_RETRIES = 2;
 
+function storedSpace({ indexPath }: Workspace) {
+  using db = readIndex(indexPath);
+  return vectorSpace(db);
+}
+
 /** Embeds a query, after checking that the index holds vectors to compare it with. */
 export async function embedQuery(
   workspace: Workspace,
@@ -47,12 +53,11 @@ export async function embedQuery(
   const { max_retries, dims } = workspace.config.embedding;
   const retries = Math.min(max_retries, QUERY_RETRIES);
   const { model, embed } = await embeddingService(workspace, consent, retries);
-  {
-    using db = readIndex(workspace.indexPath);
-    const fault = spaceFault(vectorSpace(db), model, dims);
-    if (fault) throw fault;
-  }
+  const space = storedSpace(workspace);
+  const prefixes = prefixesOf(model, workspace.config.embedding, space);
+  const fault = spaceFault(space, prefixes.label, dims);
+  if (fault) throw fault;
   if (!query.trim()) return;
-  const [vector] = await embed([query.toWellFormed()], signal);
-  return { model, vector: vector! };
+  const [vector] = await embed([prefixes.query + query.toWellFormed()], signal);
+  return { model: prefixes.label, vector: vector! };
 }

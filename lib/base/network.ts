@@ -1,0 +1,89 @@
+// How a request leaves this machine: which proxy it takes, and which certificates it trusts.
+import { mayRead, optionalEnv } from "./env.ts";
+import { CtxError, messageOf } from "./errors.ts";
+import { explain } from "./explain.ts";
+import { TransientError } from "./retry.ts";
+
+/** The variables that {@link request} sets for a moment. Without them, Deno's defaults stand. */
+export const NETWORK_VARIABLES = {
+  DENO_TLS_CA_STORE: "the system's certificates",
+  NO_PROXY: "loopback past a proxy",
+};
+
+let certificatesLoaded = false;
+let directClient: Deno.HttpClient | undefined;
+
+/** Whether a URL's host is this machine. */
+export function isLoopback(url: string | URL): boolean {
+  return /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(URL.parse(url)?.hostname ?? "");
+}
+
+/** A client made while a variable has this value, which is the only way to tell Deno either. */
+function clientUnder(
+  name: keyof typeof NETWORK_VARIABLES,
+  value: string,
+): Deno.HttpClient | undefined {
+  if (!mayRead(name)) return;
+  const before = Deno.env.get(name);
+  Deno.env.set(name, value);
+  try {
+    return Deno.createHttpClient({});
+  } finally {
+    if (before === undefined) Deno.env.delete(name);
+    else Deno.env.set(name, before);
+  }
+}
+
+/**
+ * Trusts the system's certificate authorities beside Deno's own, since a company's is only there.
+ * The process and its Workers keep those of the first client that is made.
+ */
+export function trustSystemCertificates(): void {
+  if (certificatesLoaded) return;
+  certificatesLoaded = true;
+  try {
+    clientUnder("DENO_TLS_CA_STORE", optionalEnv("DENO_TLS_CA_STORE") ?? "mozilla,system")?.close();
+  } catch {
+    // The system has no store that can be read, which leaves Deno's own.
+  }
+}
+
+/**
+ * `fetch` with the system's certificates, and with no proxy for this machine: the proxy would read
+ * the request and then look for the server on its own.
+ */
+export function request(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  trustSystemCertificates();
+  if (!isLoopback(input instanceof Request ? input.url : input)) return fetch(input, init);
+  directClient ??= clientUnder("NO_PROXY", "localhost,127.0.0.0/8,::1");
+  return fetch(input, { ...init, client: directClient });
+}
+
+/** The error at the bottom of a chain of causes. */
+function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error;
+}
+
+/** Why a connection failed, without the layers that passed it on. */
+export function networkCause(error: unknown): string {
+  return messageOf(rootCause(error)).replace(
+    /^error sending request.*?\): (client error \(\w+\): )?/,
+    "",
+  );
+}
+
+/** The error for a request that got no answer: transient, unless only the user can mend it. */
+export function unreachable(host: string, cause: unknown, hint: string): CtxError {
+  if (rootCause(cause) instanceof Deno.errors.NotCapable) return explain(rootCause(cause));
+  const why = networkCause(cause);
+  const message = `cannot reach ${host}: ${why}`;
+  if (!why.includes("invalid peer certificate")) {
+    return new TransientError("unreachable", message, { hint, cause });
+  }
+  return new CtxError("unreachable", message, {
+    hint: why.includes("UnknownIssuer")
+      ? "if your company signs its own certificates, set NODE_EXTRA_CA_CERTS to its authority's PEM file"
+      : "the server's certificate is not valid for it: check the URL, and this machine's clock",
+    cause,
+  });
+}

@@ -1,0 +1,76 @@
+// How the providers' own clients are set up and called.
+import { MAX_TIMER_MS } from "../../base/async.ts";
+import { request } from "../../base/network.ts";
+import { VERSION } from "../../base/version.ts";
+import { keyHeaders } from "../../config/providers.ts";
+import { ServerError } from "./failures.ts";
+import type { Server } from "./server.ts";
+
+/** Sends a request's body, and gives the response once it has begun well. */
+export type Post = (body: Uint8Array<ArrayBuffer>, signal: AbortSignal) => Promise<Response>;
+
+/** The method that both clients offer for a body that is already encoded. */
+interface Client {
+  post(path: string, options: object): { asResponse(): Promise<Response> };
+}
+
+/** What both clients throw for an HTTP error. `error` is the body, if that was JSON. */
+interface ApiError extends Error {
+  status?: number;
+  headers?: Headers;
+  error?: unknown;
+}
+
+/** The options that both clients take. Waiting, retrying and reporting are ours. */
+function clientOptions({ url, key }: Server) {
+  const { origin, pathname, searchParams } = new URL(url);
+  return {
+    baseURL: origin + pathname,
+    defaultQuery: Object.fromEntries(searchParams),
+    // A client will not start without a key. The headers say which is sent, if any.
+    apiKey: "unused",
+    defaultHeaders: {
+      "user-agent": `ctx/${VERSION}`,
+      authorization: null,
+      ...keyHeaders(url, key),
+    },
+    maxRetries: 0,
+    timeout: MAX_TIMER_MS,
+    logLevel: "off",
+    fetch: request,
+    // Following a redirect would send the conversation to a host that nobody agreed to.
+    fetchOptions: { redirect: "manual" },
+  } as const;
+}
+
+/**
+ * Runs a constructor where it finds no environment. No option stops the clients from taking headers
+ * from there, which would then go to any server, and looking costs them Deno's Node layer.
+ */
+function withoutEnvironment<T>(construct: () => T): T {
+  const real = Object.getOwnPropertyDescriptor(globalThis, "process")!;
+  Object.defineProperty(globalThis, "process", { value: { env: {} }, configurable: true });
+  try {
+    return construct();
+  } finally {
+    Object.defineProperty(globalThis, "process", real);
+  }
+}
+
+/** Posts to `path` with the client that `construct` makes. */
+export function poster(
+  server: Server,
+  path: string,
+  construct: (options: ReturnType<typeof clientOptions>) => Client,
+): Post {
+  const client = withoutEnvironment(() => construct(clientOptions(server)));
+  const headers = { "content-type": "application/json" };
+  return (body, signal) =>
+    client.post(path, { body, headers, signal, stream: true }).asResponse().catch(
+      (thrown: ApiError) => {
+        const { status, headers, error, message } = thrown;
+        if (!status || !headers) throw thrown;
+        throw new ServerError(error ?? message.replace(/^\d+ /, ""), { status, headers });
+      },
+    );
+}
