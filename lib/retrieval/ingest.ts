@@ -109,6 +109,12 @@ export async function ingest(
     `${extracted.fault}; if it has another encoding, set \`encoding\` in [connectors.${
       source.replace(":", ".")
     }]`;
+  const { unread = [] } = extracted;
+  const unread_warning = unread.length === 0 ? undefined : clean(
+    `not read: ${unread.slice(0, 3).join("; ")}${
+      unread.length > 3 ? `; and ${unread.length - 3} more` : ""
+    }`,
+  );
   return {
     ...key,
     title: clean(title),
@@ -117,7 +123,11 @@ export async function ingest(
     created_at: timeOf(item, "created_at"),
     updated_at: timeOf(item, "updated_at"),
     content_type,
-    metadata: JSON.stringify({ ...redactDeep(item.metadata ?? {}, redact), encoding_warning }),
+    metadata: JSON.stringify({
+      ...redactDeep(item.metadata ?? {}, redact),
+      encoding_warning,
+      unread_warning,
+    }),
     chunks: chunkText(body, settings.chunking, isProse(source_id, content_type)),
   };
 }

@@ -6,7 +6,7 @@ import { decodeText, withLf } from "../base/text.ts";
 import { dataPath, type Workspace } from "../config/workspace.ts";
 import { fileStamp } from "./connectors/file_version.ts";
 import { bodyOf, chunksOf, findDocument } from "./documents.ts";
-import { isPacked } from "./extract/content_type.ts";
+import { escapingOf, isVerbatim } from "./extract/content_type.ts";
 import { readIndex } from "./open_index.ts";
 import { sourceEncoding } from "./source_encoding.ts";
 import type { SearchResult } from "./types.ts";
@@ -25,12 +25,14 @@ function hasChanged(workspace: Workspace, db: DatabaseSync, found: Indexed): boo
     const stamp = fileStamp(Deno.statSync(path));
     if (stamp === row.version) return false;
     const body = bodyOf(chunksOf(db, row.doc));
-    const extracted = isPacked(row.content_type) || row.content_type === "text/html";
+    const extracted = !isVerbatim(found.source_id) && !escapingOf(found.source_id);
     const verbatim = !extracted && !body.includes("[redacted:");
-    if (!verbatim) return stamp !== row.version?.split("?")[0];
+    const isRestamped = stamp !== row.version?.split("?")[0];
+    if (!verbatim) return isRestamped;
     // A checkout or a copy gives a file new times and leaves its text as it was.
-    const bytes = readBytes(path, body.length * 4 + 4);
-    return withLf(decodeText(bytes, sourceEncoding(workspace.config, found.source)).text) !== body;
+    const bytes = readBytes(path, body.length * 12 + 4);
+    const text = withLf(decodeText(bytes, sourceEncoding(workspace.config, found.source)).text);
+    return text !== body && (isRestamped || !escapingOf(found.source_id));
   } catch {
     return true;
   }

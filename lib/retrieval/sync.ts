@@ -45,7 +45,7 @@ export interface SyncOptions {
 }
 
 /** Raise it when extraction or chunking changes, and each file is read again at the next sync. */
-const PIPELINE = 3;
+const PIPELINE = 4;
 
 /** Creates or migrates the index without syncing. The caller sees to consent for `db`. */
 export function ensureIndex(workspace: Workspace): void {
@@ -81,10 +81,11 @@ function emptyReport(source: string): SyncReport {
   return { source, added: 0, updated: 0, unchanged: 0, removed: 0, skipped: [] };
 }
 
-/** The indexed files of a source that hold invalid bytes, whichever sync read them. */
-function encodingWarnings(db: DatabaseSync, source: string): NonNullable<SyncReport["warnings"]> {
-  const sql = `SELECT source_id, metadata ->> 'encoding_warning' AS reason FROM documents
-    WHERE source = ? AND instr(metadata, '"encoding_warning":') AND reason NOTNULL ORDER BY 1`;
+/** The indexed files of a source that hold invalid bytes or unread parts, whichever sync read them. */
+function flawedFiles(db: DatabaseSync, source: string): NonNullable<SyncReport["warnings"]> {
+  const sql = `SELECT source_id,
+      coalesce(metadata ->> 'encoding_warning', metadata ->> 'unread_warning') AS reason
+    FROM documents WHERE source = ? AND instr(metadata, '_warning":') AND reason NOTNULL ORDER BY 1`;
   return rows<{ source_id: string; reason: string }>(db, sql, source).map((row) => ({ ...row }));
 }
 
@@ -130,7 +131,7 @@ export async function syncSources(
       const connector = await openConnector(workspace, source, options);
       const settings = { ...settingsOf(workspace, source), redact, reader };
       await syncSource({ db, connector, settings, options: { ...options, since, until }, report });
-      const warnings = encodingWarnings(db, source);
+      const warnings = flawedFiles(db, source);
       if (warnings.length > 0) report.warnings = warnings;
     } catch (thrown) {
       signal?.throwIfAborted();

@@ -9,6 +9,13 @@ export const BASE_FLAGS: readonly string[] = [
   "--unstable-worker-options",
 ];
 
+/** Whether the process was started with {@link BASE_FLAGS}, going by the two that Deno reports. */
+export function hasBaseFlags(): boolean {
+  const isDenied = (name: "ffi" | "import") =>
+    Deno.permissions.querySync({ name }).state === "denied";
+  return isDenied("ffi") && isDenied("import");
+}
+
 /** The general binary serves any workspace, so it starts wide and narrows itself. */
 export const RELEASE_FLAGS: readonly string[] = [
   "--allow-read",

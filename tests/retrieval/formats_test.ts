@@ -1,40 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { strToU8, zipSync, zlibSync } from "fflate";
-import { extract } from "../../lib/retrieval/extract/formats.ts";
+import { strToU8 } from "fflate";
 import { denoDir } from "../lua/support.ts";
 import { project, ROOT, until } from "../support/project.ts";
+import { latin1, pdf, rels, textOf, zip } from "./documents.ts";
 import { indexed, PROJECT_SOURCE } from "./support.ts";
-
-const latin1 = (text) => Uint8Array.from(text, (char) => char.charCodeAt(0));
-const zip = (parts) =>
-  zipSync(Object.fromEntries(Object.entries(parts).map(([name, xml]) => [name, strToU8(xml)])));
-const rels = (targets) =>
-  `<Relationships>${
-    targets.map((t, i) => `<Relationship Id="r${i}" Target="${t}"/>`).join("")
-  }</Relationships>`;
-const textOf = async (bytes, path) => (await extract(bytes, path, 1e6)).text;
-
-/** A one-page PDF whose content stream is `content`, deflated. */
-function pdf(content) {
-  const stream = Array.from(zlibSync(content), (byte) => String.fromCharCode(byte)).join("");
-  const objects = [
-    "<< /Type /Catalog /Pages 2 0 R >>",
-    "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-    "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents 4 0 R /Resources << /Font << /F1 5 0 R >> >> >>",
-    `<< /Length ${stream.length} /Filter /FlateDecode >>\nstream\n${stream}\nendstream`,
-    "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
-    "<< /Title (Field guide) >>",
-  ];
-  let [file, table] = ["%PDF-1.4\n", "xref\n0 7\n0000000000 65535 f \n"];
-  objects.forEach((object, i) => {
-    table += `${String(file.length).padStart(10, "0")} 00000 n \n`;
-    file += `${i + 1} 0 obj\n${object}\nendobj\n`;
-  });
-  const trailer =
-    `trailer\n<< /Size 7 /Root 1 0 R /Info 6 0 R >>\nstartxref\n${file.length}\n%%EOF`;
-  return latin1(file + table + trailer);
-}
 
 const DOCX = zip({
   "word/document.xml": `<w:document><w:body>
@@ -114,7 +84,7 @@ Deno.test("files that expand without bound are refused", async () => {
   await assert.rejects(textOf(declared, "a.docx"), /expands to more than/);
   const repeated = zip({
     "xl/sharedStrings.xml": `<si><t>${"x".repeat(10_000)}</t></si>`,
-    "xl/worksheets/sheet1.xml": '<c t="s"><v>0</v></c>'.repeat(1000),
+    "xl/worksheets/sheet1.xml": '<row><c t="s"><v>0</v></c></row>'.repeat(1000),
   });
   await assert.rejects(textOf(repeated, "a.xlsx"), /longer than the limit/);
   const zeros = new Blob(Array(21).fill(new Blob([new Uint8Array(1e7)]))).stream();

@@ -1,5 +1,5 @@
-// The Worker in which the formats that need a parser are read. It shares the permissions of its
-// parent: one that it revoked would be gone there too.
+// The Worker in which the formats that need a parser are read. It is given bytes and answers with
+// text, so it needs no permission.
 import { messageOf } from "../../base/errors.ts";
 import { extract } from "./formats.ts";
 import type { Extracted } from "./plain.ts";

@@ -1,6 +1,6 @@
 // Imported by the Worker alone, so that the bundle holds the large parsers once.
 import { messageOf } from "../../base/errors.ts";
-import { extensionOf } from "./content_type.ts";
+import { formatOf } from "./content_type.ts";
 import { TextSink } from "./limits.ts";
 import { type Extracted, readPlain } from "./plain.ts";
 
@@ -12,9 +12,9 @@ type Extractor = (
 
 const PACKED = new Map<string, () => Promise<Extractor>>([
   ["pdf", async () => (await import("./pdf.ts")).readPdf],
-  ["docx", async () => (await import("./office.ts")).readDocx],
-  ["pptx", async () => (await import("./office.ts")).readPptx],
-  ["xlsx", async () => (await import("./spreadsheet.ts")).readXlsx],
+  ["docx", async () => (await import("./office/docx.ts")).readDocx],
+  ["pptx", async () => (await import("./office/pptx.ts")).readPptx],
+  ["xlsx", async () => (await import("./office/xlsx.ts")).readXlsx],
 ]);
 
 /**
@@ -27,9 +27,9 @@ export async function extract(
   maxLength: number,
   encoding?: string,
 ): Promise<Extracted> {
-  const format = extensionOf(path);
+  const format = formatOf(path);
   const read = await PACKED.get(format)?.();
-  if (!read) return await readPlain(bytes, path, encoding);
+  if (!read) return await readPlain(bytes, path, maxLength, encoding);
   const out = new TextSink(maxLength);
   let title: string | undefined;
   try {
@@ -37,7 +37,10 @@ export async function extract(
   } catch (cause) {
     throw new Error(`cannot be read as ${format}: ${messageOf(cause)}`, { cause });
   }
-  const text = out.toString().trim();
-  if (!text) throw new Error("it has no text; a scan needs OCR first");
-  return { text: `${text}\n`, title };
+  const text = out.toString();
+  if (!/^(?!\[not read: ).*\S/m.test(text)) {
+    const parts = format === "pdf" || out.unread.size === 0 ? "" : ` but ${[...out.unread][0]}`;
+    throw new Error(`it has no text${parts || "; a scan needs OCR first"}`);
+  }
+  return { text: `${text}\n`, title, unread: [...out.unread] };
 }

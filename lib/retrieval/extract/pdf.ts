@@ -1,7 +1,8 @@
 import { Unzlib } from "fflate";
 import { getDocumentProxy } from "unpdf";
 import { oneLine } from "../../base/text.ts";
-import { expandsTooFar, MAX_EXPANDED_BYTES, type TextSink } from "./limits.ts";
+import { expandsTooFar, MAX_EXPANDED_BYTES, type TextSink, tooMuchText } from "./limits.ts";
+import { annotationLines, mendHyphens, pageText } from "./pdf_page.ts";
 
 /** Small enough that one slice inflates to a few megabytes at most. */
 const SLICE = 4096;
@@ -41,22 +42,36 @@ function checkExpansion(bytes: Uint8Array): void {
   }
 }
 
-/** The text of a PDF, with a blank line between pages. */
+/** The text of a PDF with its filled fields and comments, and a blank line between pages. */
 export async function readPdf(bytes: Uint8Array, out: TextSink): Promise<string | undefined> {
   checkExpansion(bytes);
   // A copy, because PDF.js takes the buffer over.
   const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
   try {
+    const pages: string[] = [];
+    let length = 0;
     for (let number = 1; number <= pdf.numPages; number++) {
       const page = await pdf.getPage(number);
       const { items } = await page.getTextContent();
-      const text = items.map((item) => "str" in item ? item.str + (item.hasEOL ? "\n" : "") : "");
-      // A word that the typesetter broke at a line's end could not be found.
-      out.add(text.join("").replace(/(?<=\p{Ll})-\n(?=\p{Ll})/gu, ""));
-      out.add(out.atLineStart ? "\n" : "\n\n");
+      let text = pageText(items.filter((item) => "str" in item)).trim();
+      if (!text) text = out.missing(`page ${number}, which has no text`);
+      text = [text, ...annotationLines(await page.getAnnotations())].join("\n");
+      if ((length += text.length) > out.maxLength) throw tooMuchText(out.maxLength);
+      pages.push(text);
       page.cleanup();
     }
-    const { Title } = (await pdf.getMetadata()).info as { Title?: unknown };
+    for (const page of mendHyphens(pages)) out.paragraph(page);
+    const attachments = await pdf.getAttachments() ?? {};
+    for (
+      const { filename } of attachments instanceof Map
+        ? attachments.values()
+        : Object.values(attachments)
+    ) {
+      out.paragraph(out.missing(`the attachment ${oneLine(filename, 100)}`));
+    }
+    const { info } = await pdf.getMetadata();
+    const { Title, IsXFAPresent, IsAcroFormPresent } = info as Record<string, unknown>;
+    if (IsXFAPresent && !IsAcroFormPresent) out.paragraph(out.missing("an XFA form"));
     return typeof Title === "string" && !/^untitled$/i.test(Title)
       ? oneLine(Title, 300)
       : undefined;

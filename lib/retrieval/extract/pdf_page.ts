@@ -1,0 +1,92 @@
+import { raised, spellScripts } from "./scripts.ts";
+import { flat } from "./table.ts";
+
+/** A stretch of a page's text, as PDF.js gives it. */
+export interface TextItem {
+  str: string;
+  hasEOL: boolean;
+  width: number;
+  height: number;
+  /** Its last two numbers are the position. */
+  transform: number[];
+}
+
+/** A form's field or a comment, as PDF.js gives it. */
+export interface Annotation {
+  subtype: string;
+  fieldName?: string;
+  /** The label that a form gives a field for people. */
+  alternativeText?: string;
+  fieldValue?: string | string[] | null;
+  password?: boolean;
+  options?: { exportValue: string; displayValue: string }[];
+  contentsObj?: { str: string };
+}
+
+/** A PDF has no superscripts, only smaller text that is set higher, right after its base. */
+function isRaised(item: TextItem, base: TextItem | undefined): boolean {
+  if (!base || item.height > base.height * 0.85) return false;
+  const rise = item.transform[5]! - base.transform[5]!;
+  return rise > base.height * 0.15 && rise < base.height * 0.7;
+}
+
+/** The lines of a page. */
+export function pageText(items: readonly TextItem[]): string {
+  let text = "";
+  let base: TextItem | undefined;
+  for (const item of items) {
+    const isWord = item.str.trim() !== "";
+    const isScript = isWord && isRaised(item, base);
+    text += (isScript ? raised(item.str) : item.str) + (item.hasEOL ? "\n" : "");
+    if (item.hasEOL) base = undefined;
+    else if (isWord && !isScript) base = item;
+  }
+  return spellScripts(text);
+}
+
+/** A line for each filled field and each comment, neither of which is in a page's text. */
+export function annotationLines(annotations: readonly Annotation[]): string[] {
+  const lines = annotations.map((it) => {
+    if (it.subtype !== "Widget") {
+      // A popup repeats the comment that it belongs to.
+      const words = /^(Popup|Link)$/.test(it.subtype) ? "" : flat(it.contentsObj?.str ?? "");
+      return words && `[comment] ${words}`;
+    }
+    const shown = (value: string) =>
+      it.options?.find(({ exportValue }) => exportValue === value)?.displayValue ?? value;
+    const value = flat([it.fieldValue ?? []].flat().map(shown).join(", "));
+    if (!value || value === "Off" || it.password) return "";
+    return `${flat(it.alternativeText || it.fieldName || "field")}: ${value}`;
+  });
+  return [...new Set(lines)].filter(Boolean);
+}
+
+const WORD = /[\p{L}\p{M}]+(?:[-‐][\p{L}\p{M}]+)*/gu;
+const BROKEN = /(?<![\p{L}\p{M}])([\p{L}\p{M}]+)([-‐\xad]) ?\n([\p{L}\p{M}]+)/gu;
+
+/**
+ * Mends the words that are broken at a line's end. "exam-ple" and "well-known" look alike there, so
+ * the spelling that the document has elsewhere decides. Where it has neither, the word is joined and
+ * the other reading is listed under the page, so that a search finds both.
+ */
+export function mendHyphens(pages: readonly string[]): string[] {
+  const known = new Set<string>();
+  for (const page of pages) {
+    for (const [word] of page.replace(BROKEN, " ").toLowerCase().matchAll(WORD)) {
+      const parts = word.split(/[-‐]/);
+      parts.forEach((part, i) => known.add(part).add(`${parts[i - 1] ?? ""}-${part}`));
+    }
+  }
+  return pages.map((page) => {
+    const unsure = new Set<string>();
+    const text = page.replace(BROKEN, (_, head: string, hyphen: string, tail: string) => {
+      const [joined, compound] = [head + tail, `${head}-${tail}`];
+      if (hyphen === "\xad" || known.has(joined.toLowerCase())) return joined;
+      const changesCase = /\p{Lu}$/u.test(head) !== /^\p{Lu}/u.test(tail);
+      if (changesCase || known.has(compound.toLowerCase())) return compound;
+      unsure.add(compound);
+      return joined;
+    }).trimEnd();
+    return unsure.size > 0 ? `${text}\n[hyphenated: ${[...unsure].join(", ")}]` : text;
+  });
+}
