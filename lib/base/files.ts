@@ -58,32 +58,44 @@ function makeLike(path: string, like: Deno.FileInfo): void {
 }
 
 /**
+ * Fills a new file beside `target` and renames it over that, keeping the old one's mode and owner.
+ * Gives false, and leaves `target` alone, if `mayReplace` says no at the last moment.
+ */
+export function replaceWith(
+  target: string,
+  { path, file }: { path: string; file: Deno.FsFile },
+  bytes: Uint8Array,
+  mayReplace = () => true,
+): boolean {
+  for (let at = 0; at < bytes.length;) at += file.writeSync(bytes.subarray(at));
+  file.syncSync();
+  const kept = statIfPresent(target);
+  if (kept) makeLike(path, kept);
+  if (!mayReplace()) return false;
+  Deno.renameSync(path, target);
+  if (Deno.build.os === "windows") return true;
+  using folder = Deno.openSync(dirname(target));
+  folder.syncSync();
+  return true;
+}
+
+/**
  * Replaces a file so that a crash leaves the old content or the new, never a mix. A symlink is
  * followed and kept, and so are a file's mode and owner; `mode` applies to a new file.
  */
 export function writeAtomic(path: string, data: string | Uint8Array, mode?: number): void {
   const target = realPath(path);
-  const kept = statIfPresent(target);
   Deno.mkdirSync(dirname(target), { recursive: true });
   const temporary = join(dirname(target), `.ctx-${crypto.randomUUID()}.tmp`);
   try {
-    {
-      using file = Deno.openSync(temporary, {
-        write: true,
-        createNew: true,
-        mode: kept?.mode ?? mode,
-      });
-      const bytes = typeof data === "string" ? utf8(data) : data;
-      for (let at = 0; at < bytes.length;) at += file.writeSync(bytes.subarray(at));
-      file.syncSync();
-    }
-    if (kept) makeLike(temporary, kept);
-    Deno.renameSync(temporary, target);
+    using file = Deno.openSync(temporary, {
+      write: true,
+      createNew: true,
+      mode: statIfPresent(target)?.mode ?? mode,
+    });
+    replaceWith(target, { path: temporary, file }, typeof data === "string" ? utf8(data) : data);
   } catch (error) {
     if (statIfPresent(temporary)) Deno.removeSync(temporary);
     throw error;
   }
-  if (Deno.build.os === "windows") return;
-  using folder = Deno.openSync(dirname(target));
-  folder.syncSync();
 }

@@ -11,9 +11,24 @@ export function isMissing(error: unknown): boolean {
   return error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory;
 }
 
+/** `name` in `folder`, in the Unicode normal form that exists there, if only another one does. */
+function spelledOnDisk(folder: string, name: string): string {
+  const paths = [...new Set([name, name.normalize("NFC"), name.normalize("NFD")])]
+    .map((form) => join(folder, form));
+  const exists = (path: string) => {
+    try {
+      return Boolean(Deno.lstatSync(path));
+    } catch {
+      return false;
+    }
+  };
+  return paths.length > 1 && paths.find(exists) || paths[0]!;
+}
+
 /**
  * The path with every symlink resolved, also when its tail does not exist yet. A dangling link
- * resolves to its target, which is where a write through it would land.
+ * resolves to its target, which is where a write through it would land. A name is found in
+ * either Unicode normal form.
  */
 export function realPath(path: string): string {
   try {
@@ -21,7 +36,7 @@ export function realPath(path: string): string {
   } catch (error) {
     if (!isMissing(error) || dirname(path) === path) throw error;
   }
-  const candidate = join(realPath(dirname(path)), basename(path));
+  const candidate = spelledOnDisk(realPath(dirname(path)), basename(path));
   let target: string;
   try {
     target = Deno.readLinkSync(candidate);

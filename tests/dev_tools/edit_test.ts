@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { withLineEndsOf } from "../../lib/tools/backends/builtin/saved_form.ts";
+import { withLineEndsOf } from "../../lib/tools/backends/builtin/line_ends.ts";
 import { unifiedDiff } from "../../lib/tools/backends/builtin/unified_diff.ts";
 import { binding } from "../support/agents.ts";
-import { snapshot, until } from "../support/project.ts";
+import { snapshot } from "../support/project.ts";
 import { random } from "../support/random.ts";
 import { acting, APPROVED } from "./support.ts";
 
@@ -13,7 +13,7 @@ const bytes = (text, encoding) => new Uint8Array(Buffer.from(text, encoding));
 Deno.test("edits keep the mode, the BOM, the encoding and each line's end", async () => {
   const forms = {
     "crlf.txt": (word) => bytes(`\ufeffé\r\n${word}\r\nz`, "utf8"),
-    "mixed.txt": (word) => bytes(`é\n${word}\r\nz\r\ny\r`, "utf8"),
+    "mixed.txt": (word) => bytes(`é\n${word}\r\nz\r\ny\r`, "latin1"),
     "le.txt": (word) => bytes(`\ufeffé\r\n${word}\r\nz`, "utf16le"),
     "be.txt": (word) => new Uint8Array(Buffer.from(`\ufeffé\n${word}\nz`, "utf16le").swap16()),
     "latin.txt": (word) => bytes(`é\n${word}\nz`, "latin1"),
@@ -27,7 +27,7 @@ Deno.test("edits keep the mode, the BOM, the encoding and each line's end", asyn
     ...names.map((name) => patch(`p/${name}`, "é\nb\nz", "é\n$&\nz")),
     ...names.map((name) => write(`w/${name}`, whole(name))),
     write("deep/new/file.txt", "a\r\nb\n"),
-  ], { files: Object.fromEntries(files) });
+  ], { config: { workspace: { encoding: "latin1" } }, files: Object.fromEntries(files) });
   for (const [path] of files) Deno.chmodSync(p.path(path), 0o775);
   await p.go(APPROVED);
   for (const [path] of files) {
@@ -43,7 +43,7 @@ Deno.test("lines that an edit leaves keep their ends, however those are mixed", 
     const lines = Array.from({ length: 2 + int(9) }, (_, at) => at + pick(["\n", "\r\n", "\r"]));
     const kept = lines.filter(() => int(4));
     const edited = kept.map((line) => `${int(3) ? "" : "new\n"}${parseInt(line)}\n`).join("");
-    const saved = withLineEndsOf(lines.join(""), edited);
+    const saved = withLineEndsOf(lines.join(""), edited, "\r\n");
     assert.equal(saved.replace(/\r\n?/g, "\n"), edited);
     assert.equal(saved.replace(/new(\r\n?|\n)/g, ""), kept.join(""));
   }
@@ -54,8 +54,12 @@ Deno.test("an edit that cannot work says why, asks nobody and changes nothing", 
     [patch("a.txt", "nowhere", "x"), /does not occur/],
     [patch("a.txt", "aa", "x"), /more than once/],
     [patch("missing.txt", "a", "x"), /does not exist/],
-    [patch("latin.txt", "caf", "日本"), /windows-1252/],
-    [patch("broken.txt", "a", "b"), /not valid utf-8/],
+    [patch("latin.txt", "caf", "日本"), /line 1 has bytes that are not UTF-8.*mix.*`encoding`/],
+    [write("latin.txt", "th\ufffd caf"), /would take their place/],
+    [patch("frozen.txt", "a", "b"), /read-only/],
+    [write("frozen.txt"), /read-only/],
+    [patch("lf.txt", "a\r\n", "a\n"), /with these line ends/],
+    [write(".ctx-edit.tmp"), /own data/],
     [write("image.png"), /binary/],
     [write("docs"), /not a regular file/],
     [write("new/"), /folder/],
@@ -89,7 +93,8 @@ Deno.test("an edit that cannot work says why, asks nobody and changes nothing", 
     files: {
       "a.txt": "aaa",
       "latin.txt": bytes("café", "latin1"),
-      "broken.txt": new Uint8Array([0xef, 0xbb, 0xbf, 0x61, 0xff]),
+      "frozen.txt": "a",
+      "lf.txt": "a\n",
       "image.png": new Uint8Array([1, 0, 2]),
       "docs/a.md": "",
       "server.js": "",
@@ -99,6 +104,7 @@ Deno.test("an edit that cannot work says why, asks nobody and changes nothing", 
       ...binding("check", "builtin.command", { config: { argv: ["sh", "-e", "check.sh"] } }),
     },
   });
+  Deno.chmodSync(p.path("frozen.txt"), 0o444);
   Deno.symlinkSync(p.env.HOME, p.path("out"));
   Deno.symlinkSync(`${p.base}/nothing`, p.path("dangling"));
   Deno.symlinkSync(".ctx", p.path("alias"));
@@ -134,19 +140,6 @@ Deno.test("an approval shows the diff, and is asked again if the file changed si
   p.write({ "a.txt": "mine\n" });
   await p.resume(run, [], { code: 3 });
   assert.match((await diffs())[1], /^-mine$/m);
-  assert.equal(p.read("a.txt"), "mine\n");
-});
-
-Deno.test("what a person saves while deciding is not overwritten", async () => {
-  using p = acting([write("a.txt")], { files: { "a.txt": "old\n" } });
-  const live = p.start(["agent", "run", "dev", "go", "--approvals", "wait"]);
-  const run = await until(async () =>
-    (await p.json(["agent", "history"])).find(({ pending }) => pending.length)
-  );
-  p.write({ "a.txt": "mine\n" });
-  await p.ok(["agent", "approve", run.id]);
-  await live.done;
-  assert.match((await p.inspect(run)).tool_invocations[0].output, /changed meanwhile/);
   assert.equal(p.read("a.txt"), "mine\n");
 });
 

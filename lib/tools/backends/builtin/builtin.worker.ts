@@ -3,7 +3,8 @@ import { serve } from "../../../sandbox/serve.ts";
 import { readLines, readPage } from "./read_file.ts";
 
 const diff = () => import("./unified_diff.ts");
-const edit = () => import("./edit_file.ts");
+const apply = () => import("./apply_edit.ts");
+const plan = () => import("./plan_edit.ts");
 const index = () => import("./read_index.ts");
 const tree = () => import("./read_tree.ts");
 
@@ -21,8 +22,9 @@ const methods = {
   readPage,
   list: lazy(tree, "list"),
   grep: lazy(tree, "grep"),
-  planEdit: lazy(edit, "planEdit"),
-  applyEdit: lazy(edit, "applyEdit"),
+  planEdit: lazy(plan, "planEdit"),
+  applyEdit: lazy(apply, "applyEdit"),
+  settleEdit: lazy(apply, "settleEdit"),
   unifiedDiff: lazy(diff, "unifiedDiff"),
   search: lazy(index, "search"),
   get: lazy(index, "get"),

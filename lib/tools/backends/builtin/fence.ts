@@ -25,6 +25,9 @@ export interface FileCall<Args> {
   maxBytes: number;
 }
 
+/** The file in which an edit's new content waits, beside the one that it replaces. */
+export const EDIT_TEMPORARY = ".ctx-edit.tmp";
+
 /** Windows and macOS open `.GIT`, `.git.` and `.env::$DATA` as the plain names. */
 function plainName(name: string): string {
   return name.toLowerCase().replace(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, "").replace(
@@ -43,7 +46,8 @@ export function whyHidden(fence: Fence, path: string): string | undefined {
   const names = relative(fence.root, path).split(sep).map(plainName);
   if (names.includes(".git") || fence.root.split(sep).includes(".git")) return "it is inside .git";
   if (names.some(isSecretName)) return "it may hold credentials";
-  const isData = folded(path).startsWith(folded(fence.indexPath)) ||
+  const isData = names.includes(EDIT_TEMPORARY) ||
+    folded(path).startsWith(folded(fence.indexPath)) ||
     fence.hidden.some((folder) => isInside(folded(folder), folded(path)));
   if (isData) return "it is ctx's own data";
 }
@@ -56,10 +60,12 @@ function whyNotWritable(fence: Fence, path: string): string | undefined {
   if (isOurs) return "an agent cannot change its own config, scripts or harness";
 }
 
-function isAllowed({ allowed }: Fence, path: string): boolean {
+function isAllowed({ allowed }: Fence, given: string): boolean {
+  const path = given.normalize();
   return allowed.some(({ base, glob }) =>
-    isInside(base, path) &&
-    (!glob || picomatch.isMatch(portablePath(base, path), glob, { dot: true }))
+    isInside(base.normalize(), path) &&
+    (!glob ||
+      picomatch.isMatch(portablePath(base.normalize(), path), glob.normalize(), { dot: true }))
   );
 }
 

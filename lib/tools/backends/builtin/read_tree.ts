@@ -40,10 +40,10 @@ export function list(
   return listing || "[no files]";
 }
 
-function searchableText(path: string): string {
+function searchableText(path: string, encoding?: string): string {
   try {
     const bytes = readBytes(path, MAX_FILE_BYTES);
-    return looksBinary(bytes) ? "" : withLf(decodeText(bytes).text);
+    return looksBinary(bytes, encoding) ? "" : withLf(decodeText(bytes, encoding).text);
   } catch {
     // Too large, unreadable or gone: it has no lines to offer.
     return "";
@@ -57,7 +57,7 @@ export function grep(
   const { query, limit = 100 } = args;
   const hits: string[] = [];
   for (const { path, absolute } of filesAt(fence, args.path || ".")) {
-    const text = searchableText(absolute);
+    const text = searchableText(absolute, fence.encoding);
     if (!text.includes(query)) continue;
     for (const [index, line] of text.split("\n").entries()) {
       if (!line.includes(query)) continue;
