@@ -6,6 +6,7 @@ import { shellWord } from "../lib/base/shell.ts";
 import { BUNDLE_FLAGS, RELEASE_FLAGS } from "../lib/sandbox/release_flags.ts";
 import { bundle, minify } from "./bundle.ts";
 import { deno, DIST, ROOT } from "./deno.ts";
+import { lightOpenAi } from "./light_openai.ts";
 
 const LIB = join(DIST, "lib");
 
@@ -35,8 +36,10 @@ exec "$deno" run ${[...RELEASE_FLAGS, ...BUNDLE_FLAGS].join(" ")} "$here/${entry
 
 await deno("install", "--quiet");
 if (statIfPresent(DIST)) Deno.removeSync(DIST, { recursive: true });
+const openai = join(DIST, "openai.js");
 // Alone, because a first bundle installs the bundler, and two installs at once break each other.
-await bundle(["--code-splitting", "--outdir", LIB, "main.ts"]);
+await bundle(["--code-splitting", "--outdir", LIB, "main.ts"], await lightOpenAi(openai));
+Deno.removeSync(openai);
 // A Worker is one file, because it may not read the folder that the chunks are in.
 await Promise.all(
   workerEntries(join(ROOT, "lib")).map((entry) =>
