@@ -6,6 +6,7 @@ import type { KeyPath } from "../config/toml_lines.ts";
 import type { Report } from "../config/validate.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { Grant } from "../sandbox/grants.ts";
+import type { SandboxSettings } from "./sandboxed.ts";
 
 /** Whose code runs: ours, the host's, a script's, or another program's. */
 export type TrustClass = "builtin" | "compiled" | "lua_privileged" | "mcp_external";
@@ -32,6 +33,10 @@ export interface Definition {
   conditional?: { argument: string; equals: Json; capabilities: Capability[] }[];
   /** Whether a call that may or may not have finished can simply run again. */
   repeatable: boolean;
+  /** The OS sandbox that its programs run in, if they do. */
+  sandbox?: SandboxSettings;
+  /** Whether a call can change nothing but the workspace: it is sandboxed, and has no network. */
+  contained?: boolean;
   /** Arguments, such as a timeout, that a retry can change and still repeat the same effect. */
   incidental?: string[];
   /** What the backend needs to know. May hold this machine's paths; is never stored. */

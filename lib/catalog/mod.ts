@@ -6,7 +6,7 @@ import { gitDiff, gitStatus } from "./git_tools.ts";
 import { harnessGetState, harnessRefine } from "./harness_tools.ts";
 import type { Implementation } from "./implementation.ts";
 import { luaImplementation } from "./lua_tool.ts";
-import { command, processExec } from "./process_tools.ts";
+import { command, processExec, workspaceExec } from "./process_tools.ts";
 import { mcpTool } from "./mcp_tool.ts";
 import { scopedFileRead, workspaceList, workspaceRead, workspaceSearch } from "./read_tools.ts";
 import { get, search } from "./retrieval_tools.ts";
@@ -22,6 +22,7 @@ export const DIRECT_TOOLS: Readonly<Record<string, Implementation>> = {
   "workspace.search": workspaceSearch,
   "workspace.patch": workspacePatch,
   "workspace.write": workspaceWrite,
+  "workspace.exec": workspaceExec,
   "git.status": gitStatus,
   "git.diff": gitDiff,
   "process.exec": processExec,

@@ -3,44 +3,86 @@ import * as z from "zod/mini";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { schemaFault } from "../base/json_schema.ts";
 import { anyTable, envName, or, seconds, table, textOrSecret, texts } from "../config/fields.ts";
+import { sandboxFields } from "../config/sandbox_fields.ts";
 import { resourcePath } from "../config/workspace.ts";
 import { ANY } from "../sandbox/grants.ts";
 import { programGrants } from "../sandbox/process.ts";
 import { type ArgvTemplate, templateFaults } from "./argv_template.ts";
 import { parameterSchema } from "./command_parameters.ts";
 import { fileScope } from "./file_scope.ts";
-import { builtin, type Implementation, objectSchema } from "./implementation.ts";
+import {
+  type Binding,
+  builtin,
+  type Definition,
+  type Implementation,
+  objectSchema,
+} from "./implementation.ts";
+import { sandboxed, sandboxKeysIn } from "./sandboxed.ts";
 import { scriptHash, scriptIndex } from "./scripts.ts";
 
 export const DEFAULT_TIMEOUT_SECONDS = 120;
 
 const UNFENCED = "runs outside Deno's sandbox: it can do anything that your account can";
 
-export const processExec: Implementation = {
-  ...builtin("process.exec", "process.exec"),
-  define: (binding) => ({
+const environment = or(z.record(envName, textOrSecret), {});
+
+/** A variable such as PATH or LD_PRELOAD decides what runs as much as argv does. */
+function givenText(env: object): string {
+  return Object.keys(env).length ? `, given ${JSON.stringify(env)},` : "";
+}
+
+const EXEC_PARAMETERS = objectSchema({
+  argv: {
+    type: "array",
+    items: { type: "string" },
+    minItems: 1,
+    description: 'The program and its arguments, such as ["npm", "test"]',
+  },
+  cwd: { type: "string", description: "A folder of the workspace; by default its root" },
+  timeout_seconds: {
+    type: "number",
+    exclusiveMinimum: 0,
+    description: `By default ${DEFAULT_TIMEOUT_SECONDS}`,
+  },
+}, ["argv"]);
+
+function execDefinition(binding: Binding, env: CommandSettings["env"]): Definition {
+  return {
     description: "Run a program, with no shell and no input. Gives its exit code and output.",
-    parameters: objectSchema({
-      argv: {
-        type: "array",
-        items: { type: "string" },
-        minItems: 1,
-        description: 'The program and its arguments, such as ["npm", "test"]',
-      },
-      cwd: { type: "string", description: "A folder of the workspace; by default its root" },
-      timeout_seconds: {
-        type: "number",
-        exclusiveMinimum: 0,
-        description: `By default ${DEFAULT_TIMEOUT_SECONDS}`,
-      },
-    }, ["argv"]),
+    parameters: EXEC_PARAMETERS,
     capabilities: ["process_execute"],
     repeatable: false,
     incidental: ["timeout_seconds", "cwd"],
-    settings: fileScope(binding).scope,
+    settings: { ...fileScope(binding).scope, env },
     supervisorGrants: programGrants(ANY, "runs the approved program"),
-    warning: `The program ${UNFENCED}.`,
-  }),
+    warning: `The program${givenText(env)} ${UNFENCED}.`,
+  };
+}
+
+export const processExec: Implementation = {
+  ...builtin("process.exec", "process.exec"),
+  define(binding) {
+    const config = binding.config(table({ env: environment }));
+    return config && execDefinition(binding, config.env);
+  },
+};
+
+export const workspaceExec: Implementation = {
+  ...builtin("workspace.exec", "process.exec"),
+  define(binding) {
+    const config = binding.config(table({ env: environment, ...sandboxFields }));
+    if (!config) return;
+    const network = config.hosts?.length
+      ? `reach only ${config.hosts.join(", ")}`
+      : "reach no host";
+    return {
+      ...execDefinition(binding, config.env),
+      ...sandboxed(binding, config, binding.place(["config", "read"])),
+      description:
+        "Run a program in a sandbox, with no shell and no input. Gives its exit code and " +
+        `output. It can ${network}; .git is read-only, and only the workspace outlasts the call.`,
+    };
+  },
 };
 
 const commandConfig = table({
@@ -51,7 +93,9 @@ const commandConfig = table({
     }),
     {},
   ),
-  env: or(z.record(envName, textOrSecret), {}),
+  env: environment,
+  sandbox: or(z.boolean(), false),
+  ...sandboxFields,
   files: or(texts, []),
   timeout_seconds: or(seconds, DEFAULT_TIMEOUT_SECONDS),
 });
@@ -93,8 +137,13 @@ export const command: Implementation = {
     // Not by real path: a virtual environment's `python` is a link that must keep its name.
     if (argv[0] !== basename(argv[0]!)) argv[0] = resolve(workspace.resourceRoot, argv[0]!);
     if (at && workspace.resourceRoot !== workspace.root) argv[at] = files[0]!;
-    // A variable such as PATH or LD_PRELOAD decides what runs as much as argv does.
-    const given = Object.keys(config.env).length ? `, given ${JSON.stringify(config.env)},` : "";
+    for (const key of config.sandbox ? [] : sandboxKeysIn(config)) {
+      binding.report(
+        ["config", key],
+        `"${key}" has no effect outside the sandbox`,
+        "add sandbox = true, or remove it",
+      );
+    }
     return {
       description: `Run ${config.argv.join(" ")}. Gives its exit code and output.`,
       parameters,
@@ -110,7 +159,8 @@ export const command: Implementation = {
       pinned: files.length ? hashes : undefined,
       files,
       supervisorGrants: programGrants(argv[0]!, "runs the approved command"),
-      warning: `The program ${JSON.stringify(config.argv)}${given} ${UNFENCED}.`,
+      warning: `The program ${JSON.stringify(config.argv)}${givenText(config.env)} ${UNFENCED}.`,
+      ...config.sandbox && sandboxed(binding, config, binding.place(["config", "read"])),
     };
   },
 };

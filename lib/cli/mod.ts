@@ -1,5 +1,6 @@
 import type { Extensions } from "../host/extensions.ts";
 import { CHILD_ARGUMENT } from "../lua/child_argument.ts";
+import { relay, RELAY_ARGUMENT } from "../sandbox/os/relay.ts";
 import { GLOBAL_FLAGS } from "./command.ts";
 import { runProgram } from "./run_program.ts";
 import { COMMANDS } from "./tree.ts";
@@ -16,6 +17,7 @@ export async function runCli(
   if (argv[0] === CHILD_ARGUMENT) {
     return await (await import("../lua/serve_scripts.ts")).serveScripts() ?? 0;
   }
+  if (argv[0] === RELAY_ARGUMENT) return await relay(argv.slice(1));
   const about = "Run agents that you can understand and trust. Start with `ctx init`.";
   return await runProgram(
     { name: "ctx", about, commands: COMMANDS, flags: GLOBAL_FLAGS },

@@ -37,6 +37,8 @@ export interface Program {
   stderr?: "null";
   /** Leaves it in our process group, where it can ask at the terminal, as ssh does for a passphrase. */
   terminal?: boolean;
+  /** `argv` starts a wrapper that SIGTERM would kill outright, so the signal goes to those inside. */
+  wrapped?: boolean;
   /** The call that it is run for, which cannot be reconciled or run again while any of it lives. */
   call?: CallKey;
 }
@@ -93,7 +95,16 @@ function signalTree(
   }
 }
 
-function inheritedBy(grants: readonly Grant[]): Record<string, string> {
+function terminate(pid: number): void {
+  try {
+    Deno.kill(pid, "SIGTERM");
+  } catch {
+    // It ended meanwhile.
+  }
+}
+
+/** The variables of ours that `grants` pass on, with their values. */
+export function inheritedBy(grants: readonly Grant[]): Record<string, string> {
   const names = grants.filter(({ kind }) => kind === "env").map(({ target }) => target);
   if (names.includes(ANY)) return Deno.env.toObject();
   return Object.fromEntries(
@@ -175,7 +186,9 @@ export function startProgram(program: Program): Started {
     const cutShort = !exited;
     // Descent is all that tells a child with no mark and another group, and it goes with the parent.
     const strays = cutShort && maySignalOthers() ? livingMembers(family) ?? [] : [];
-    let left = send("SIGTERM");
+    const inside = program.wrapped ? strays.filter((pid) => pid !== child.pid) : [];
+    inside.forEach(terminate);
+    let left = inside.length > 0 || send("SIGTERM");
     if (await settlesWithin(exit, GRACE_MS)) {
       // SIGCONT does no harm, and tells whether the group still has a member.
       for (let polls = LEFTOVER_POLLS; left && polls--;) {

@@ -4,6 +4,7 @@ import type { Redact } from "../base/secrets.ts";
 import type { Consent } from "../config/consent.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { Plan, ToolPlan } from "../resolve/plan.ts";
+import type { Stage } from "../sandbox/os/policy.ts";
 import type { Shared } from "./shared.ts";
 
 /** What a call would do, for the person who approves it. */
@@ -66,6 +67,8 @@ export interface BackendSite {
   consent: Consent;
   redact: Redact;
   shared: Shared;
+  /** The private copy that a staged run works on. */
+  stage?: Stage;
 }
 
 export type BackendFactory = (tool: ToolPlan, site: BackendSite) => Backend;

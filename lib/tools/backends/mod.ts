@@ -17,6 +17,7 @@ const FAMILIES: Record<string, () => Promise<BackendFactory>> = {
 
 /** The code behind a tool. The catalog names a backend `FAMILY` or `FAMILY.OPERATION`. */
 export async function createBackend(tool: ToolPlan, site: BackendSite): Promise<Backend> {
+  if (tool.sandbox) await (await import("./process/launcher.ts")).requireSandbox(site);
   const [family] = tool.implementation.backend.split(".");
   return (await FAMILIES[family!]!())(tool, site);
 }

@@ -3,17 +3,19 @@ import { CtxError } from "../../../base/errors.ts";
 import { statIfPresent } from "../../../base/files.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import { type Redact, revealSecrets } from "../../../base/secrets.ts";
-import { utf8 } from "../../../base/text.ts";
+import { oneLine, utf8 } from "../../../base/text.ts";
 import { fillArgv } from "../../../catalog/argv_template.ts";
 import { type CommandSettings, DEFAULT_TIMEOUT_SECONDS } from "../../../catalog/process_tools.ts";
 import { scriptHash } from "../../../catalog/scripts.ts";
 import { runsDir } from "../../../config/state_dir.ts";
 import { resourcePath } from "../../../config/workspace.ts";
 import type { ToolPlan } from "../../../resolve/plan.ts";
+import { type Report, startFault } from "../../../sandbox/os/report.ts";
 import type { Program } from "../../../sandbox/process.ts";
 import { type BackendFactory, type BackendSite, OutcomeUnknown } from "../../backend.ts";
 import { locate } from "../builtin/fence.ts";
 import { fenceOf } from "../builtin/file_backend.ts";
+import { launcherOf } from "./launcher.ts";
 import { type Ran, runProgram } from "./run_program.ts";
 
 /** Room for the words that the lifecycle puts before a timeout's output. */
@@ -21,12 +23,35 @@ const TIMEOUT_NOTE_BYTES = 200;
 
 type Job = Pick<Program, "argv" | "cwd"> & { timeoutSeconds: number };
 
+/** What the sandbox did that the program's own output does not explain. */
+function sandboxNote({ refusedHosts, removed }: Report): string {
+  return [
+    ...refusedHosts.length ? [`These hosts are not allowed: ${refusedHosts.join(", ")}.`] : [],
+    ...removed
+      ? [`No tool may make ${oneLine(removed.paths.join(", "), 500)}: moved to ${removed.keptIn}.`]
+      : [],
+  ].join(" ");
+}
+
+/** Throws if it was the sandbox that ended, before the program began. */
+function checkStarted({ status, stdout, stderr, report }: Ran): void {
+  const why = report && status && !stdout.size && startFault(status.code, stderr.whole ?? "");
+  if (!why) return;
+  throw new CtxError("spawn_failed", `cannot start the program in the sandbox: ${why}`, {
+    hint: "it sees the workspace, the system, the toolchains on PATH and the binding's `read`; " +
+      "the program is one item, without its arguments",
+  });
+}
+
 /** The result, with the streams cut so that the whole stays valid JSON within `maxBytes`. */
-function resultOf({ status, stdout, stderr }: Ran, maxBytes: number, redact: Redact): JsonObject {
+function resultOf(ran: Ran, maxBytes: number, redact: Redact): JsonObject {
+  const { status, stdout, stderr } = ran;
+  const sandbox = ran.report && sandboxNote(ran.report);
   for (let room = maxBytes;;) {
     const result = {
       ...status && { exit_code: status.code },
       ...status?.signal ? { signal: status.signal } : {},
+      ...sandbox ? { sandbox } : {},
       stdout: stdout.excerpt(room, redact),
       stderr: stderr.excerpt(room, redact),
     };
@@ -73,7 +98,7 @@ function commandJob(tool: ToolPlan, { workspace }: BackendSite, args: JsonObject
   return { argv, cwd: workspace.root, timeoutSeconds: settings.timeoutSeconds };
 }
 
-/** `process.exec` and `builtin.command`. An exit with any code is a result, not an error. */
+/** `process.exec`, `workspace.exec` and `builtin.command`. An exit with any code is a result, not an error. */
 export const processBackend: BackendFactory = (tool, site) => {
   const jobOf = tool.implementation.backend === "process.exec" ? execJob : commandJob;
   const { env: written = {} } = tool.settings as Partial<CommandSettings>;
@@ -86,11 +111,12 @@ export const processBackend: BackendFactory = (tool, site) => {
       const env = revealSecrets(written) as Record<string, string>;
       const call = { folder: runsDir(site.workspace)!, runId, callId };
       const grants = tool.supervisorGrants!;
-      const ran = await runProgram({ ...program, grants, env, call }, {
-        timeoutSeconds,
-        maxBytes,
-        signal,
-      });
+      const launch = await launcherOf(tool, site);
+      const ran = await runProgram(
+        { ...program, grants, env, call },
+        { timeoutSeconds, maxBytes, signal, launch, asTerminal: site.redact },
+      );
+      checkStarted(ran);
       if (ran.status) return resultOf(ran, maxBytes, site.redact);
       const output = JSON.stringify(resultOf(ran, maxBytes - TIMEOUT_NOTE_BYTES, site.redact));
       throw new OutcomeUnknown(`It timed out after ${timeoutSeconds} s and was killed: ${output}`);

@@ -1,0 +1,22 @@
+// The keys that shape an OS sandbox. A binding's [config] and an [mcp_servers.NAME] share them.
+import * as z from "zod/mini";
+import { integer, table, texts } from "./fields.ts";
+
+const HOST = /^(?:(?:\*\.)?[a-z\d_](?:[\w.-]*[a-z\d])?|\[[\da-f:]+\])(?::(\d{1,5}))?$/i;
+
+const host = z.string().check(
+  z.refine((entry) => {
+    const port = Number(HOST.exec(entry)?.[1] ?? 443);
+    return HOST.test(entry) && port > 0 && port < 65_536;
+  }, 'write a host like "packages.example.com:443" or "*.example.com", with no scheme or path'),
+);
+
+const limit = z.optional(integer(1, 2 ** 30));
+
+export const sandboxFields = {
+  read: z.optional(texts),
+  hosts: z.optional(z.array(host)),
+  limits: z.optional(table({ memory_mb: limit, processes: limit, file_mb: limit, tmp_mb: limit })),
+};
+
+export type SandboxFields = z.output<ReturnType<typeof table<typeof sandboxFields>>>;

@@ -1,0 +1,57 @@
+import { join } from "node:path";
+import { probeSandbox } from "../../lib/sandbox/os/probe.ts";
+import { acting } from "../dev_tools/support.ts";
+import { binding } from "../support/agents.ts";
+import { CTX_BIN, ROOT } from "../support/project.ts";
+
+export const APPROVED = ["--approve", "workspace_write", "--approve", "network"];
+
+let obstacle;
+export const engine = await probeSandbox(undefined).catch((error) => void (obstacle = error));
+// CI sets this, so that a machine that has lost its sandbox cannot pass by leaving the tests out.
+if (obstacle && Deno.env.get("CTX_TEST_SANDBOX")) throw obstacle;
+
+export const LINUX = Deno.build.os === "linux";
+
+/** A test that needs a real sandbox. Without one it is listed as left out, with the reason. */
+export function sandboxTest(name, fn, { linuxOnly = false } = {}) {
+  const why = obstacle ? ` (NOT RUN: ${obstacle.message})` : "";
+  Deno.test({ name: name + why, ignore: !engine || (linuxOnly && !LINUX), fn });
+}
+
+/** A workspace whose agent runs each of `scripts` in the sandbox, through a binding with `config`. */
+export function boxed(scripts, { config = {}, files, ...rest } = {}) {
+  const calls = scripts.map((
+    script,
+  ) => ["box", typeof script === "string" ? { argv: ["sh", "-c", script] } : script]);
+  const tool = binding("box", "builtin.workspace.exec", { config });
+  return acting(calls, { files: { ...tool, ...files }, ...rest });
+}
+
+/** The results of a run's calls. */
+export async function resultsOf(p, flags = [], options = {}) {
+  const calls = await p.calls([...APPROVED, ...flags], options);
+  return calls.map(({ status, output }) =>
+    status === "ok" ? JSON.parse(output) : { status, output }
+  );
+}
+
+/** Who the tests run ctx as. Only root can be both. */
+export const USERS = Deno.uid() === 0 && LINUX && CTX_BIN === join(ROOT, "dist/ctx")
+  ? ["root", "an ordinary user"]
+  : ["this user"];
+
+/** Hands the project to `nobody`, with a copy of ctx and Deno that it can reach. */
+export async function runAs(p, user) {
+  if (user !== "an ordinary user") return;
+  const prepare = `mkdir tools dist; cp -R "$0/dist/lib" "$0/dist/ctx.js" dist
+    sed "s|^deno=.*|deno=deno|" "$0/dist/ctx" > dist/ctx; chmod +x dist/ctx
+    chown -R 65534:65534 .; ln "$1" tools/deno || cp "$1" tools/deno; ln -s "$2" tools/bwrap`;
+  await p.ok(["-c", prepare, ROOT, Deno.execPath(), engine.program], { bin: "sh", cwd: p.base });
+  p.env.PATH = `${p.base}/tools:${p.env.PATH}`;
+  p.env.DENO_DIR = `${p.base}/cache`;
+  const { start } = p;
+  const ids = ["--reuid=65534", "--regid=65534", "--clear-groups"];
+  p.start = (args, { bin = `${p.base}/dist/ctx`, ...options } = {}) =>
+    start([...ids, bin, ...args], { ...options, bin: "setpriv" });
+}
