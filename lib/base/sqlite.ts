@@ -12,6 +12,8 @@ export interface DatabaseFormat {
   applicationId: number;
   /** Step N takes version N to N + 1. A released step never changes. */
   migrations: readonly string[];
+  /** The oldest version that a reader can use without migrating it; by default only the newest. */
+  readableFrom?: number;
   synchronous: "FULL" | "NORMAL";
   /** Statements that only work on an empty file, such as `PRAGMA auto_vacuum`. */
   beforeCreate?: string;
@@ -62,6 +64,10 @@ function checkedVersion(db: DatabaseSync, path: string, format: DatabaseFormat):
     );
   }
   return version;
+}
+
+function isReadable(db: DatabaseSync, path: string, format: DatabaseFormat): boolean {
+  return checkedVersion(db, path, format) >= (format.readableFrom ?? format.migrations.length);
 }
 
 /** Switching to WAL ignores the busy timeout, so first runs that race have to retry it. */
@@ -120,7 +126,27 @@ export function openDatabaseReadOnly(
   format: DatabaseFormat,
 ): DatabaseSync | undefined {
   return connect(path, true, (db) => {
-    if (checkedVersion(db, path, format) === format.migrations.length) return db;
+    if (isReadable(db, path, format)) return db;
     db.close();
   });
+}
+
+/**
+ * As {@link openDatabaseReadOnly}, on a copy in memory. SQLite reads a WAL database only where it can
+ * make its `-shm` file, so this is the way into a read-only folder. The caller sees to it that there
+ * is no `-wal` file with content.
+ */
+export function openDatabaseImage(path: string, format: DatabaseFormat): DatabaseSync | undefined {
+  const db = new DatabaseSync(":memory:");
+  try {
+    // These two bytes of the header say WAL, which a database in memory cannot be.
+    const image = Deno.readFileSync(path).fill(1, 18, 20);
+    // Deno has this method, and its type definitions do not.
+    (db as unknown as { deserialize(image: Uint8Array): void }).deserialize(image);
+    if (isReadable(db, path, format)) return db;
+    db.close();
+  } catch (error) {
+    db.close();
+    throw explain(error, path);
+  }
 }

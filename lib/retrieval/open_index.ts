@@ -1,12 +1,19 @@
 import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { CtxError } from "../base/errors.ts";
 import { statIfPresent } from "../base/files.ts";
-import { openDatabaseReadOnly } from "../base/sqlite.ts";
+import { openDatabaseImage, openDatabaseReadOnly } from "../base/sqlite.ts";
 import { INDEX_FORMAT } from "./schema.ts";
 
 /** Opens the index with read permission alone; undefined when there is none yet. */
 export function readIndexIfPresent(path: string): DatabaseSync | undefined {
-  return statIfPresent(path) && openDatabaseReadOnly(path, INDEX_FORMAT);
+  if (!statIfPresent(path)) return;
+  try {
+    return openDatabaseReadOnly(path, INDEX_FORMAT);
+  } catch (error) {
+    const isReadOnly = (error as CtxError).code === "not_writable";
+    if (!isReadOnly || statIfPresent(`${path}-wal`)?.size) throw error;
+    return openDatabaseImage(path, INDEX_FORMAT);
+  }
 }
 
 /** Opens the index with read permission alone. */

@@ -58,11 +58,22 @@ const FORMAT_1 = `
   CREATE INDEX chunks_by_vector ON chunk_vectors (vector);
 `;
 
+/**
+ * From format 2 on, a chunk's `parts` also hold its marks (keyword/marks.ts). The chunks up to
+ * `unmarked.up_to` are older, and a sync adds theirs (upgrade.ts). Searching needs neither addition.
+ */
+const FORMAT_2 = `
+  CREATE TABLE unmarked (up_to INTEGER NOT NULL);
+  INSERT INTO unmarked SELECT coalesce(max(chunk), 0) FROM chunks;
+  CREATE INDEX documents_by_path ON documents (source, source_id);
+`;
+
 /** The index database. */
 export const INDEX_FORMAT: DatabaseFormat = {
   label: "index",
   applicationId: 0x63747869, // "ctxi"
-  migrations: [FORMAT_1],
+  migrations: [FORMAT_1, FORMAT_2],
+  readableFrom: 1,
   // A power cut can lose the last batch, which the next sync redoes; it cannot damage the file.
   synchronous: "NORMAL",
   // Chunks of about 3 KB would leave a third of each 4 KB page empty.

@@ -17,6 +17,7 @@ import { sourceEncoding } from "./source_encoding.ts";
 import { checkSelectors, selects } from "./source_filter.ts";
 import { type SyncProgress, type SyncReport, syncSource } from "./sync_source.ts";
 import { parseTime } from "./time.ts";
+import { markOldChunks } from "./upgrade.ts";
 import { IndexWriter } from "./writer.ts";
 
 export type { SyncProgress, SyncReport };
@@ -140,5 +141,6 @@ export async function syncSources(
     }
     if (!dryRun) new IndexWriter(db).finish(source, report.error?.message ?? null);
   }
+  if (!dryRun) await markOldChunks(db, signal);
   return reports;
 }

@@ -2,7 +2,8 @@ import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { transaction } from "../base/sqlite.ts";
 import type { ChunkRow, DocumentRow } from "./documents.ts";
 import type { Ingested, Unusable } from "./ingest.ts";
-import { searchable, wordParts } from "./keyword/words.ts";
+import { INSERT_WORDS, wordsInserter } from "./keyword/insert.ts";
+import { marksOf } from "./keyword/marks.ts";
 
 /** What storing a document comes to. */
 export type Change = "added" | "updated" | "unchanged";
@@ -124,14 +125,10 @@ export class IndexWriter {
   #addChunks(doc: number, document: Ingested, vectors?: Map<string, number>): void {
     const { title, source_id, chunks } = document;
     const addChunk = this.#sql("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)");
-    const addWords = this.#sql(
-      "INSERT INTO chunk_words (rowid, title, path, text, parts) VALUES (?, ?, ?, ?, ?)",
-    );
-    const withParts = (text: string) => `${searchable(text)} ${wordParts(text)}`;
-    const [titleWords, pathWords] = [withParts(title), withParts(source_id)];
+    const addWords = wordsInserter(this.#sql(INSERT_WORDS), title, source_id);
     for (const { start_line, end_line, overlap, text } of chunks) {
       const { lastInsertRowid } = addChunk.run(doc, start_line, end_line, overlap, text);
-      addWords.run(lastInsertRowid, titleWords, pathWords, searchable(text), wordParts(text));
+      addWords(lastInsertRowid, text, marksOf(text, source_id, start_line));
       const vector = vectors?.get(text);
       if (vector) this.#sql("INSERT INTO chunk_vectors VALUES (?, ?)").run(lastInsertRowid, vector);
     }

@@ -1,7 +1,7 @@
 import { count } from "../../base/text.ts";
 import { type Explanation, search, type SearchMode } from "../../retrieval/mod.ts";
 import { readIndex } from "../../retrieval/open_index.ts";
-import type { SearchResult } from "../../retrieval/types.ts";
+import type { Passage, SearchResult } from "../../retrieval/types.ts";
 import { countPending } from "../../retrieval/vectors/space.ts";
 import type { Invocation } from "../invocation.ts";
 import {
@@ -17,19 +17,26 @@ import {
   yellow,
 } from "../terminal.ts";
 
-function highlighted({ snippet, highlights }: SearchResult): Text {
+function highlighted({ snippet, highlights }: Passage): Text {
   const edges = [0, ...highlights.flat(), snippet.length];
   const pieces = edges.slice(1).map((end, i) => snippet.slice(edges[i], end));
   return join(pieces.map((piece, i) => i % 2 ? bold(yellow(piece)) : piece));
 }
 
+const DEFINED = { name: "defines ", word: "in a defined name " };
+
 function explanation(score: number, how: Explanation): string[] {
   const n = (value: number) => value.toFixed(3);
-  const terms = how.terms.map(({ term, score }) => `"${term}" ${n(score)}`).join(" + ");
+  const terms = how.terms
+    .map(({ term, score, defined }) => `${defined ? DEFINED[defined] : ""}"${term}" ${n(score)}`);
+  const match = (1 - how.alpha) * how.keyword_score + how.alpha * how.vector_score;
   return [
-    `${n(score)} = ${n(1 - how.alpha)} × keyword ${n(how.keyword_score)} + ` +
+    `${n(score)} = ((match ${n(match)} + rest of file ${n(how.support)}) × ` +
+    `${how.role} ${n(how.role_factor)} × name ${n(how.name_factor)} + ` +
+    `definition ${n(how.definition)}) / ${n(how.scale)}`,
+    `match = ${n(1 - how.alpha)} × keyword ${n(how.keyword_score)} + ` +
     `${n(how.alpha)} × vector ${n(how.vector_score)}`,
-    ...how.bm25 === null ? [] : [`BM25 ${n(how.bm25)} = ${terms}`],
+    ...how.bm25 === null ? [] : [`BM25 ${n(how.bm25)} = ${terms.join(" + ")}`],
     ...how.cosine === null ? [] : [`cosine ${n(how.cosine)}`],
   ];
 }
@@ -41,7 +48,9 @@ function printResult(result: SearchResult, index: number): void {
   const heading = source_id.endsWith(title) ? [] : ["  ", bold(title)];
   const mark = stale ? yellow("  (stale)") : "";
   print(`${index + 1}. `, cyan(`${source_id}:${lines}`), ...heading, mark);
-  print("   ", highlighted(result));
+  for (const passage of [result, ...result.other_passages ?? []]) {
+    print("   ", cyan(`${passage.line}: `), highlighted(passage));
+  }
   print(dim(`   ${score.toFixed(2)}  ${source}  ${result.updated_at.slice(0, 10)}  ${id}`));
   for (const line of explain ? explanation(score, explain) : []) print(dim(`   ${line}`));
 }

@@ -1,82 +1,131 @@
-import type { DatabaseSync } from "node:sqlite";
-import { arrayQuery, rows, scalar } from "../open_index.ts";
-import type { KeywordQuery } from "./query.ts";
+import { bestFirst } from "../best_first.ts";
+import { nameMark, wordMark } from "./marks.ts";
+import type { Postings } from "./postings.ts";
+import type { KeywordQuery, Term } from "./query.ts";
 
-/** The BM25 scores of a query, by chunk. */
-export interface KeywordScores {
-  total: Map<number, number>;
-  /** What each term added to a chunk's total. */
-  termsOf(chunk: number): { term: string; score: number }[];
+/** A term of the query, and where it occurs. */
+export interface Match {
+  term: Term;
+  /** Its weight times its rarity. */
+  worth: number;
+  /** In rising order. */
+  chunks: number[];
+  /** What it adds to each of `chunks`. */
+  scores: Float64Array;
 }
 
-/**
- * The weights of the columns title, path, text and parts. FTS5 fixes k1 at 1.2, but it multiplies a
- * term's frequency by these, so 0.6 for the text gives a k1 of 2.
- */
-const COLUMN_WEIGHTS = "0.9, 0.9, 0.6, 0.6";
+/** The BM25 scores of a query. */
+export interface KeywordScores {
+  matches: readonly Match[];
+  /** By the chunk's id; 0 or absent where nothing matches. */
+  total: Float64Array;
+  /** The chunks that match, best first. */
+  ranked(): Iterable<number>;
+}
 
 /** Past this many terms that match, a pasted page would cost seconds and rank no better. */
-const MAX_TERMS = 96;
+const MAX_TERMS = 400;
+/** How many chunks, at least, have their words counted. */
+const SHORTLIST = 1500;
+/** What a term's frequency is taken to be until it is counted: one mention in a long chunk. */
+const ONE_MENTION = 0.5;
 
-function phrase(words: readonly string[]): string {
-  return `"${words.join(" ")}"`;
-}
-
-/**
- * Swaps FTS5's IDF for Lucene's. FTS5 gives next to nothing for a term that half of the chunks have,
- * which in a small project is most terms.
- */
-function idfCorrection(matches: number, chunks: number, ftsRows: number): number {
-  const odds = (rows: number) => (rows - matches + 0.5) / (matches + 0.5);
-  return Math.log(1 + odds(chunks)) / (odds(ftsRows) > 1 ? Math.log(odds(ftsRows)) : 1e-6);
-}
-
-/**
- * The row count behind FTS5's IDF, which a contentless table does not lower on a delete. It is the
- * first varint of the "averages record", whose format SQLite's FTS5 manual gives.
- */
-function ftsRowCount(db: DatabaseSync): number {
-  const [record] = rows<{ block: Uint8Array }>(
-    db,
-    "SELECT block FROM chunk_words_data WHERE id = 1",
-  );
-  let count = 0;
-  for (const byte of record?.block ?? []) {
-    count = count * 128 + (byte & 0x7f);
-    if (byte < 0x80) break;
+/** The position of the first of `sorted` that is at least `value`. */
+export function firstFrom(sorted: readonly number[], value: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle]! < value) low = middle + 1;
+    else high = middle;
   }
-  return count;
+  return low;
 }
 
-/** Scores every `allowed` chunk that matches. Terms are scored one by one, so each has a weight. */
-export function scoreKeywords(
-  db: DatabaseSync,
-  query: KeywordQuery,
+function indexedWords({ words, defined }: Term): string[] {
+  return defined ? words.map(defined === "name" ? nameMark : wordMark) : words;
+}
+
+/** A match, and how many chunks have its term before any filter. */
+type Listed = Match & { everywhere: number };
+
+function listMatches(postings: Postings, terms: readonly Term[], wanted?: ReadonlySet<number>) {
+  const matches: Listed[] = [];
+  for (const term of terms) {
+    const all = postings.chunksWith(indexedWords(term));
+    const chunks = wanted ? all.filter((chunk) => wanted.has(chunk)) : all;
+    if (chunks.length === 0) continue;
+    const worth = term.weight * postings.rarity(all.length);
+    const scores = new Float64Array(chunks.length).fill(worth * ONE_MENTION);
+    if (matches.push({ term, worth, chunks, scores, everywhere: all.length }) === MAX_TERMS) break;
+  }
+  return matches;
+}
+
+function sum(matches: readonly Match[]): KeywordScores {
+  const total = new Float64Array(Math.max(0, ...matches.map(({ chunks }) => chunks.at(-1)!)) + 1);
+  const found: number[] = [];
+  for (const { chunks, scores } of matches) {
+    for (let i = 0; i < chunks.length; i++) {
+      const chunk = chunks[i]!;
+      if (total[chunk] === 0) found.push(chunk);
+      total[chunk]! += scores[i]!;
+    }
+  }
+  function* ranked() {
+    const totals = new Float64Array(found.length);
+    for (let i = 0; i < found.length; i++) totals[i] = total[found[i]!]!;
+    for (const at of bestFirst(totals)) yield found[at]!;
+  }
+  return { matches, total, ranked };
+}
+
+/** The chunks that the query may find: those `allowed`, with its quoted phrases if any has them. */
+export function chunksToSearch(
+  postings: Postings,
+  { required }: KeywordQuery,
   allowed?: ReadonlySet<number>,
+): ReadonlySet<number> | undefined {
+  const exact = (required.length ? postings.chunksWith(...required) : [])
+    .filter((chunk) => allowed?.has(chunk) ?? true);
+  return exact.length ? new Set(exact) : allowed;
+}
+
+/**
+ * Scores the `wanted` chunks (all, when absent) in two steps. Each is first scored by which terms it
+ * has. Only the best of them, with all that tie, then have their words counted.
+ */
+export function scoreKeywords(
+  postings: Postings,
+  query: KeywordQuery,
+  limit: number,
+  wanted?: ReadonlySet<number>,
 ): KeywordScores {
-  const chunks = scalar(db, "SELECT count(*) FROM chunks");
-  const ftsRows = ftsRowCount(db);
-  const run = arrayQuery<[chunk: number, score: number]>(
-    db,
-    `SELECT rowid, -bm25(chunk_words, ${COLUMN_WEIGHTS}) FROM chunk_words(?)`,
-  );
-  const exact = (query.required.length ? run(query.required.map(phrase).join(" AND ")) : [])
-    .map(([chunk]) => chunk).filter((chunk) => allowed?.has(chunk) ?? true);
-  const wanted = exact.length ? new Set(exact) : allowed;
-  const total = new Map<number, number>();
-  const scored: { term: string; found: [number, number][]; factor: number }[] = [];
-  for (const { words, weight } of query.terms) {
-    const matches = run(phrase(words));
-    const found = wanted ? matches.filter(([chunk]) => wanted.has(chunk)) : matches;
-    if (found.length === 0) continue;
-    const factor = weight * idfCorrection(matches.length, chunks, ftsRows);
-    for (const [chunk, score] of found) total.set(chunk, (total.get(chunk) ?? 0) + score * factor);
-    if (scored.push({ term: words.join(" "), found, factor }) === MAX_TERMS) break;
+  const matches = listMatches(postings, query.terms, wanted);
+  const rough = sum(matches);
+  let [left, bar] = [Math.max(SHORTLIST, limit * 20), 0];
+  for (const chunk of rough.ranked()) {
+    if (--left > 0) continue;
+    bar = rough.total[chunk]!;
+    break;
   }
-  const termsOf = (chunk: number) =>
-    scored.flatMap(({ term, found, factor }) => {
-      const match = found.find(([id]) => id === chunk);
-      return match ? [{ term, score: match[1] * factor }] : [];
-    });
-  return { total, termsOf };
+  for (const { term, worth, chunks, scores, everywhere } of matches) {
+    const listed = chunks.filter((chunk) => rough.total[chunk]! >= bar);
+    if (listed.length === 0) continue;
+    const only = listed.length < everywhere ? listed : undefined;
+    let at = 0;
+    for (const row of postings.frequencies(indexedWords(term), everywhere, only)) {
+      while (chunks[at]! < row[0]) at++;
+      scores[at] = worth * row[1];
+    }
+  }
+  return sum(matches);
+}
+
+/** What each term added to a chunk's total. */
+export function termScores(matches: readonly Match[], chunk: number) {
+  return matches.flatMap(({ term: { words, defined }, chunks, scores }) => {
+    const at = firstFrom(chunks, chunk);
+    if (chunks[at] !== chunk) return [];
+    return [{ term: words.join(" "), score: scores[at]!, ...defined && { defined } }];
+  });
 }

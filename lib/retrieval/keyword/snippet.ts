@@ -1,5 +1,5 @@
 import { stemmer } from "stemmer";
-import type { SearchResult } from "../types.ts";
+import type { Passage } from "../types.ts";
 import type { KeywordQuery } from "./query.ts";
 import { humps, isUnspaced } from "./words.ts";
 
@@ -46,16 +46,27 @@ function bestHit(hits: readonly Hit[]): Hit | undefined {
   return best;
 }
 
-/** Gives a function that picks, from a chunk, the line of text that best shows why it matched. */
+/** The offset in `chunk` of the word that follows `count` others. */
+function offsetOfWord(chunk: string, count: number): number {
+  const word = /\S+/g;
+  for (let match; (match = word.exec(chunk));) if (count-- === 0) return match.index;
+  return 0;
+}
+
+/**
+ * Gives a function that picks, from a chunk, the line of text that best shows why it matched, or that
+ * starts at the offset `from`. `at` is the offset of what it shows.
+ */
 export function snippetMaker(
   query: KeywordQuery,
-): (chunk: string) => Pick<SearchResult, "snippet" | "highlights"> {
+): (chunk: string, from?: number) => Pick<Passage, "snippet" | "highlights"> & { at: number } {
   const stems = new Set(query.terms.flatMap(({ words }) => words.map((w) => stemmer(fold(w)))));
   const initials = new Set([...stems].map((stem) => stem[0]!));
-  return (chunk) => {
-    const text = chunk.replace(/\s+/g, " ").trim();
+  return (chunk, from) => {
+    const text = chunk.slice(from).replace(/\s+/g, " ").trim();
     const hits = hitsIn(text, stems, initials);
-    const focus = bestHit(hits)?.start ?? 0;
+    const focus = from === undefined ? bestHit(hits)?.start ?? 0 : 0;
+    const at = from ?? offsetOfWord(chunk, text.slice(0, focus).split(" ").length - 1);
     let start = Math.max(0, Math.min(focus - LEAD, text.length - WIDTH));
     if (start > 0) start += text.slice(start, Math.min(focus, start + 20)).indexOf(" ") + 1;
     let end = Math.min(text.length, start + WIDTH);
@@ -70,6 +81,6 @@ export function snippetMaker(
       else highlights.push([from, to]);
     }
     const snippet = lead + text.slice(start, end).toWellFormed() + (end < text.length ? "…" : "");
-    return { snippet, highlights };
+    return { snippet, highlights, at };
   };
 }

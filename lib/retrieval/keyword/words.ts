@@ -23,9 +23,16 @@ export function searchable(text: string): string {
 
 const HUMP = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/;
 
+const NAME_WORD = /[A-Z]{2,}(?=[A-Z][a-z]{2})|[A-Z]*[a-z\d\u00c0-\uffff]+|[A-Z]+/g;
+
 /** The parts of a camelCase word: `parseHTTPHeader` gives parse, HTTP and Header. */
 export function humps(word: string): string[] {
   return /[a-z]/.test(word) ? word.split(HUMP) : [word];
+}
+
+/** The words of an identifier or a file's name, in either convention. */
+export function nameWords(name: string): string[] {
+  return name.match(NAME_WORD) ?? [];
 }
 
 function isAlphanumeric(code: number): boolean {
