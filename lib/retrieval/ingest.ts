@@ -7,6 +7,7 @@ import { MAX_ITEM_BYTES, type SourceItem } from "./connectors/connector.ts";
 import type { DocumentRow } from "./documents.ts";
 import { contentTypeOf, isProse } from "./extract/content_type.ts";
 import { type Extracted, ExtractionLost, type TextReader } from "./extract/mod.ts";
+import { withoutEscapes } from "./extract/plain.ts";
 import { titleOf } from "./extract/title.ts";
 import { parseTime } from "./time.ts";
 
@@ -100,7 +101,13 @@ export async function ingest(
   } catch (error) {
     return unusable(messageOf(error), error instanceof ExtractionLost);
   }
-  const body = withLf(clean(extracted.text));
+  let text = clean(extracted.text);
+  if (typeof content !== "string") {
+    // A secret can be spelled with escapes, or look as if it held one: hide it before and after.
+    const plain = await withoutEscapes(text, source_id);
+    if (plain !== text) text = clean(plain);
+  }
+  const body = withLf(text);
   const content_type = item.content_type ?? contentTypeOf(source_id);
   const title = item.title || extracted.title || titleOf(body, content_type) ||
     source_id.slice(source_id.lastIndexOf("/") + 1);

@@ -1,8 +1,13 @@
 // All that a document says is found by its words, and what cannot be read is named.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { documentText } from "../../lib/retrieval/extract/mod.ts";
+import { withoutEscapes } from "../../lib/retrieval/extract/plain.ts";
+import { RELEASE_FLAGS } from "../../lib/sandbox/release_flags.ts";
+import { denoDir } from "../lua/support.ts";
+import { project, ROOT } from "../support/project.ts";
 import { docx, paragraph, pdfOf, pptx, rels, textOf, xlsx } from "./documents.ts";
-import { indexed } from "./support.ts";
+import { indexed, PROJECT_SOURCE } from "./support.ts";
 
 const points = (...values) =>
   values.map((v, i) => v === null ? "" : `<c:pt idx="${i}"><c:v>${v}</c:v></c:pt>`).join("");
@@ -133,10 +138,11 @@ Deno.test("escapes are written out, and every line stays where it is", async () 
     "a.properties": ["a=\\u65e5\\u672c \\\n  b", "a=日本 \\\n  b"],
     "a.yaml": ["a: \"caf\\xE9\"\nb: 'C:\\new'", "a: \"café\"\nb: 'C:\\new'"],
     "a.xml": ["<a>caf&#233; &amp;lt;&#10;&eacute;\n&own;</a>", "<a>café &lt; é\n&own;</a>"],
+    "a.toml": ['a = """\n\\u00e9"""', 'a = """\né"""'],
     "a.js": ['"\\u00fc"', '"\\u00fc"'],
   };
   for (const [name, [file, text]] of Object.entries(cases)) {
-    assert.equal(await textOf(file, name), text);
+    assert.equal(await withoutEscapes(file, name), text);
   }
 });
 
@@ -204,4 +210,52 @@ Deno.test("documentText reads one file within its limits", async () => {
   const stopped = documentText(file, "a.docx", { signal: stop.signal });
   stop.abort(new Error("enough"));
   await assert.rejects(stopped, /enough/);
+});
+
+Deno.test("a secret is hidden whether it holds an escape or is spelled with one", async () => {
+  const model =
+    '[models.default]\nprovider = "openai"\nmodel = "m"\napi_key_env = "OPENAI_API_KEY"\n';
+  using p = indexed(
+    { "a.properties": "key=walrus\\tpelican", "a.xml": "<key>&#119;alrus\\tpelican</key>" },
+    `${PROJECT_SOURCE}\n${model}`,
+  );
+  await p.ok(["sync"], { env: { OPENAI_API_KEY: "walrus\\tpelican" } });
+  assert.deepEqual(
+    JSON.parse((await p.ok(["export"])).stdout).documents.map(({ body }) => body).sort(),
+    ["<key>[redacted:OPENAI_API_KEY]</key>", "key=[redacted:OPENAI_API_KEY]"],
+  );
+});
+
+Deno.test("a picture with no description leaves a mark, which alone is no text", async () => {
+  const picture = paragraph("<w:drawing><a:blip/></w:drawing>");
+  assert.equal(await textOf(docx(paragraph("See") + picture), "a.docx"), "See\n\n[image]\n");
+  await assert.rejects(textOf(docx(picture), "a.docx"), /needs OCR/);
+});
+
+Deno.test("under ctx's flags the parsers' Worker has no permissions; a host needs no flag", async () => {
+  const url = (path) => import.meta.resolve(`../../lib/${path}`);
+  using p = project({
+    // Stands in for the parsers, in a Worker that has the options which they would have had.
+    "probe.js": `onmessage = () => postMessage({
+      text: ["read", "write", "net", "run", "env", "sys"]
+        .filter((name) => Deno.permissions.querySync({ name }).state === "granted").join(),
+    });`,
+    "host.js": `import { TextReader } from "${url("retrieval/extract/mod.ts")}";
+      globalThis.Worker = class extends Worker {
+        constructor(_, options) { super(import.meta.resolve("./probe.js"), options); }
+      };
+      using reader = new TextReader();
+      console.log((await reader.read(new Uint8Array(), "a.docx", 1e6)).text);`,
+  });
+  const { imports } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
+  p.write({
+    "deno.json": JSON.stringify({ imports }),
+    "deno.lock": Deno.readFileSync(join(ROOT, "deno.lock")),
+  });
+  const granted = async (flags) => {
+    const options = { bin: Deno.execPath(), env: { DENO_DIR: await denoDir() } };
+    return (await p.ok(["run", ...flags, "host.js"], options)).stdout;
+  };
+  assert.equal(await granted(RELEASE_FLAGS), "\n");
+  assert.equal(await granted(["--allow-read", "--allow-env"]), "read,env\n");
 });

@@ -45,7 +45,7 @@ const ESCAPINGS: [RegExp, Escaping][] = [
   [/^(json[5cl]?|ndjson|geojson|jsonld|webmanifest|arb|har|properties)$/, "backslashes"],
   [/^(ya?ml|toml|pot?|strings|xcstrings)$/, "quoted"],
   [
-    /^(xml|xsd|xslt?|rss|atom|svg|plist|res[xw]|xlf|xliff|tmx|xaml|wsdl|opml|kml|dita)$/,
+    /^(xml|xsd|xslt?|rss|atom|svg|plist|res[xw]|xlf|xliff|tmx|xaml|wsdl|opml|kml|gpx|dita|bpmn|graphml)$/,
     "entities",
   ],
 ];

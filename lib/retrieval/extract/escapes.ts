@@ -3,39 +3,30 @@
 import { decodeHTMLStrict } from "entities/decode";
 import type { Escaping } from "./content_type.ts";
 
-/** Controls and line ends would move lines, and a quote or a backslash would end a string early. */
-const KEPT = /["\\]/;
+/** Controls and line ends, which would move lines. */
 const BLANK = /[\p{Cc}\u2028\u2029]/gu;
+/** A run of `\uXXXX`, or any one other escape, so that the second half of `\\` starts none. */
+const ESCAPE = /(?:\\u[\da-fA-F]{4}){1,999}|\\(?:U[\da-fA-F]{8}|x[\da-fA-F]{2}|[^])/g;
+/** A string in double quotes. The closing quotes are optional so that no text is scanned twice. */
+const QUOTED = /"""[^]*?(?:"""|$)|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?/g;
 
-const NUMBERED = /\\(?:u([\da-fA-F]{4})|U([\dA-Fa-f]{8})|x([\da-fA-F]{2})|[^])/g;
-/** A string in double quotes. The closing quote is optional so that no text is scanned twice. */
-const QUOTED = /"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?/g;
-
-function withCharacters(text: string): string {
-  return text.replace(NUMBERED, (escape, unit, point, byte) => {
-    const code = parseInt(unit ?? point ?? byte, 16);
-    if (!(code <= 0x10ffff)) return escape;
-    const char = String.fromCodePoint(code);
-    return KEPT.test(char) ? `${escape} ` : char.replace(BLANK, " ");
-  });
-}
-
-/** `one\ntwo` would be indexed as "one" and "ntwo". */
-function withSpaces(text: string): string {
-  return text.replace(
-    /\\[^]/g,
-    (escape) => /[nrtf]/.test(escape) ? " " : escape === "\\/" ? "/" : escape,
-  );
-}
-
-function withoutEntities(xml: string): string {
-  return xml.replace(/&#?\w{1,32};/g, (entity) => decodeHTMLStrict(entity).replace(BLANK, " "));
+function characters(escape: string): string {
+  if (escape.length === 2) {
+    // `one\ntwo` would be indexed as "one" and "ntwo".
+    return "nrtf".includes(escape[1]!) ? " " : escape === "\\/" ? "/" : escape;
+  }
+  const code = parseInt(escape.slice(2), 16);
+  if (code > 0x10ffff) return escape;
+  const text: string = escape[1] === "u" ? JSON.parse(`"${escape}"`) : String.fromCodePoint(code);
+  // A bare quote or backslash would seem to end the string.
+  return text.replace(BLANK, " ").replace(/["\\]/g, "\\$&");
 }
 
 /** `text` with its escapes written as the characters that they stand for. */
 export function unescape(text: string, escaping: Escaping): string {
-  if (escaping === "entities") return withoutEntities(text);
-  if (!text.includes("\\")) return text;
-  const plain = (text: string) => withCharacters(withSpaces(text));
+  if (escaping === "entities") {
+    return text.replace(/&#?\w{1,32};/g, (entity) => decodeHTMLStrict(entity).replace(BLANK, " "));
+  }
+  const plain = (text: string) => text.replace(ESCAPE, characters);
   return escaping === "quoted" ? text.replace(QUOTED, plain) : plain(text);
 }

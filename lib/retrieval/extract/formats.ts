@@ -38,7 +38,7 @@ export async function extract(
     throw new Error(`cannot be read as ${format}: ${messageOf(cause)}`, { cause });
   }
   const text = out.toString();
-  if (!/^(?!\[not read: ).*\S/m.test(text)) {
+  if (!/^(?!\[not read: |\[image\]$).*\S/m.test(text)) {
     const parts = format === "pdf" || out.unread.size === 0 ? "" : ` but ${[...out.unread][0]}`;
     throw new Error(`it has no text${parts || "; a scan needs OCR first"}`);
   }

@@ -64,19 +64,32 @@ export function annotationLines(annotations: readonly Annotation[]): string[] {
 const WORD = /[\p{L}\p{M}]+(?:[-‐][\p{L}\p{M}]+)*/gu;
 const BROKEN = /(?<![\p{L}\p{M}])([\p{L}\p{M}]+)([-‐\xad]) ?\n([\p{L}\p{M}]+)/gu;
 
+/** Of the two readings of each broken word, in lower case, those that also stand whole on a line. */
+function spellingsIn(pages: readonly string[]): Set<string> {
+  const [readings, found] = [new Set<string>(), new Set<string>()];
+  for (const page of pages) {
+    for (const [, head, , tail] of page.toLowerCase().matchAll(BROKEN)) {
+      readings.add(`${head}${tail}`).add(`${head}-${tail}`);
+    }
+  }
+  for (const page of readings.size > 0 ? pages : []) {
+    for (const [word] of page.replace(BROKEN, " ").toLowerCase().matchAll(WORD)) {
+      word.split(/[-‐]/).forEach((part, i, parts) => {
+        if (readings.has(part)) found.add(part);
+        if (i > 0 && readings.has(`${parts[i - 1]}-${part}`)) found.add(`${parts[i - 1]}-${part}`);
+      });
+    }
+  }
+  return found;
+}
+
 /**
  * Mends the words that are broken at a line's end. "exam-ple" and "well-known" look alike there, so
  * the spelling that the document has elsewhere decides. Where it has neither, the word is joined and
  * the other reading is listed under the page, so that a search finds both.
  */
 export function mendHyphens(pages: readonly string[]): string[] {
-  const known = new Set<string>();
-  for (const page of pages) {
-    for (const [word] of page.replace(BROKEN, " ").toLowerCase().matchAll(WORD)) {
-      const parts = word.split(/[-‐]/);
-      parts.forEach((part, i) => known.add(part).add(`${parts[i - 1] ?? ""}-${part}`));
-    }
-  }
+  const known = spellingsIn(pages);
   return pages.map((page) => {
     const unsure = new Set<string>();
     const text = page.replace(BROKEN, (_, head: string, hyphen: string, tail: string) => {

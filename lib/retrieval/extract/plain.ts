@@ -24,8 +24,8 @@ export async function readPlain(
   maxLength: number,
   encoding?: string,
 ): Promise<Extracted> {
-  const [type, escaping] = [contentTypeOf(path), escapingOf(path)];
-  if (type === "text/html" || escaping === "entities") {
+  const type = contentTypeOf(path);
+  if (type === "text/html" || escapingOf(path) === "entities") {
     encoding = await declaredEncoding(bytes, encoding);
   }
   if (looksBinary(bytes, encoding)) throw new Error("binary file");
@@ -36,6 +36,12 @@ export async function readPlain(
   if (type === NOTEBOOK) {
     return { ...(await import("./notebook.ts")).readNotebook(withLf(text), maxLength), fault };
   }
-  if (!escaping || !text.includes(escaping === "entities" ? "&" : "\\")) return { text, fault };
-  return { text: (await import("./escapes.ts")).unescape(text, escaping), fault };
+  return { text, fault };
+}
+
+/** The text of a data file with its escapes written out; that of any other file as it is. */
+export async function withoutEscapes(text: string, path: string): Promise<string> {
+  const escaping = escapingOf(path);
+  if (!escaping || !text.includes(escaping === "entities" ? "&" : "\\")) return text;
+  return (await import("./escapes.ts")).unescape(text, escaping);
 }

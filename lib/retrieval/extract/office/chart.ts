@@ -4,6 +4,8 @@ import { numberShower } from "./number_format.ts";
 
 /** The most points that a sheet can give one series. */
 const MAX_POINTS = 1_048_576;
+/** The most cells in a chart's table, which has a row for each point of any series. */
+const MAX_CELLS = 2_000_000;
 
 /** The values that a chart has cached for one of a series' names, categories or numbers. */
 function pointsOf(source: XmlElement | undefined, from1904: boolean): string[] {
@@ -41,6 +43,7 @@ function tablesOf(chart: XmlElement): string[] {
   }
   return [...tables.values()].map((columns) => {
     const filled = new Set(columns.flatMap(({ points }) => Object.keys(points).map(Number)));
+    if (filled.size * columns.length > MAX_CELLS) throw new Error("a chart has too many points");
     const rows = [...filled].sort((a, b) => a - b)
       .map((at) => columns.map(({ points }) => points[at] ?? ""));
     return [columns.map(({ name }) => name), ...rows].map(rowText).filter(Boolean).join("\n");

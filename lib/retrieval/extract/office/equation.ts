@@ -15,7 +15,8 @@ export function equationText(element: XmlElement | undefined): string {
   };
   switch (name) {
     case "t":
-      return element.text;
+      // U+2061 to U+2064 are operators that draw nothing.
+      return element.text.replace(/[\u2061-\u2064]/g, "");
     case "del":
       return "";
     case "f":

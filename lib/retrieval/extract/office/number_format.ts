@@ -40,12 +40,14 @@ export function builtInFormat(id: number): string | undefined {
   return BUILT_IN[(id >= 27 && id <= 36) || (id >= 50 && id <= 58) ? 14 : id];
 }
 
+/** The longest format that Excel takes. */
+const MAX_CODE_LENGTH = 255;
 /** How many days later than the usual one the 1904 date system starts. */
 const DAYS_TO_1904 = 1462;
 
 /** Gives the function that shows a stored number in the format `code`, as a sheet does. */
 export function numberShower(code = "General", from1904 = false): (stored: string) => string {
-  const isGeneral = /^(general|@|)$/i.test(code);
+  const isGeneral = /^(general|@|)$/i.test(code) || code.length > MAX_CODE_LENGTH;
   const shift = from1904 && getFormatDateInfo(code).type.startsWith("date") ? DAYS_TO_1904 : 0;
   return (stored) => {
     const value = Number(stored);

@@ -1,10 +1,10 @@
-import { codePoint } from "dingbat-to-unicode";
 import { childOf, findAll, valueOf, type XmlElement } from "../../xml.ts";
 import { type TextSink, tooMuchText } from "../limits.ts";
 import { aligned, spellScripts } from "../scripts.ts";
 import { flat, innerRowText, MAX_COLUMNS, rowText, spanOf } from "../table.ts";
 import { chartText } from "./chart.ts";
 import { equationText } from "./equation.ts";
+import { glyphText, withSymbols } from "./glyphs.ts";
 import type { OfficePackage } from "./package.ts";
 import type { WordStyles } from "./word_styles.ts";
 
@@ -15,25 +15,13 @@ const BLOCKS = "p tr sp pic graphicFrame AlternateContent altChunk footnote endn
 const UNSEEN = new Set(
   "pPr rPr tcPr trPr tblPr sdtPr sectPr lstStyle del moveFrom rubyPr".split(" "),
 );
-/** Elements that stand for one character. */
-const CHARACTERS = new Map(
-  Object.entries({ br: "\n", cr: "\n", tab: " ", ptab: " ", noBreakHyphen: "-" }),
-);
-
-const isOn = (flag: XmlElement | undefined) =>
-  flag && !/^(0|false|off)$/.test(flag.attributes.val ?? "");
-
-/** A character of a font such as Symbol, in which the code of `m` is drawn as μ. */
-function symbol(font: string | undefined, code: number): string | undefined {
-  return codePoint(font ?? "", code >= 0xf000 ? code - 0xf000 : code)?.string;
-}
 
 /** Reads the paragraphs, tables and drawings of one part. The three formats share this markup. */
 export class PartText {
   /** What floats beside the paragraph in hand, such as a text box, and is written after it. */
   #asides: string[] = [];
   #rowDepth = 0;
-  #columns = 0;
+  #spent = 0;
 
   constructor(
     readonly file: OfficePackage,
@@ -84,16 +72,8 @@ export class PartText {
       case "drawing":
       case "pict":
       case "object":
-        return this.#aside(this.#inside(element));
       case "rt":
         return this.#aside(this.#inside(element));
-      case "sym":
-        return symbol(attributes.font, parseInt(attributes.char ?? "", 16)) ?? "";
-      case "checkBox":
-        return isOn(childOf(element, "checked") ?? childOf(element, "default")) ? "☒" : "☐";
-      case "ddList":
-        return valueOf(findAll(element, "listEntry")[Number(valueOf(element, "result") ?? 0)]) ??
-          "";
       case "fld":
         return attributes.type === "slidenum" ? "" : this.#inside(element);
       case "footnoteReference":
@@ -113,8 +93,9 @@ export class PartText {
         const description = flat(`${attributes.title ?? ""} ${attributes.descr ?? ""}`);
         return this.#aside(description && `[image: ${description}]`) + this.#inside(element);
       }
-      case "textpath":
-        return attributes.string ?? "";
+      case "blip":
+      case "imagedata":
+        return this.#asides.at(-1)?.startsWith("[image") ? "" : this.#aside("[image]");
       case "hyperlink":
       case "hlinkClick": {
         const link = this.file.relations(this.part).get(attributes.id ?? "");
@@ -134,11 +115,17 @@ export class PartText {
       case "altChunk":
         return this.out.missing("an inserted file, which Word converts when it saves the document");
       default:
-        return UNSEEN.has(name) ? "" : CHARACTERS.get(name) ?? this.#inside(element);
+        return UNSEEN.has(name) ? "" : glyphText(element) ?? this.#inside(element);
     }
   }
 
+  /** Counts text that is longer than its markup, as a span's tabs are, before much of it is held. */
+  #spend(length: number): void {
+    if ((this.#spent += length) > this.out.maxLength) throw tooMuchText(this.out.maxLength);
+  }
+
   #aside(text: string): "" {
+    this.#spend(text.length);
     // A picture's description is stored on its frame, and often again on itself.
     if (text.trim() && text !== this.#asides.at(-1)) this.#asides.push(text.trimEnd());
     return "";
@@ -161,11 +148,9 @@ export class PartText {
 
   #run(run: XmlElement): string {
     const properties = childOf(run, "rPr");
-    this.#inside(properties && { ...properties, children: findAll(properties, "hlinkClick") });
+    for (const link of findAll(properties, "hlinkClick")) this.#text(link);
     let text = this.#inside(run);
-    const font = childOf(properties, "rFonts")?.attributes.ascii ??
-      (childOf(properties, "latin"))?.attributes.typeface;
-    if (font) text = text.replace(/\S/g, (char) => symbol(font, char.charCodeAt(0)) ?? char);
+    text = withSymbols(text, properties);
     const baseline = parseInt(properties?.attributes.baseline ?? "0");
     if (baseline) return aligned(text, baseline > 0 ? "super" : "sub");
     return text && aligned(text, this.styles?.alignment(properties));
@@ -191,7 +176,7 @@ export class PartText {
       // PowerPoint stores an empty cell for each place that a merged one covers; Word does not.
       column += column < MAX_COLUMNS ? spanOf(valueOf(cell, "tcPr", "gridSpan")) : 1;
     }
-    if ((this.#columns += column) > this.out.maxLength) throw tooMuchText(this.out.maxLength);
+    this.#spend(column);
     return --this.#rowDepth > 0 ? innerRowText(cells) : `${rowText(cells)}\n`;
   }
 
@@ -205,6 +190,8 @@ export class PartText {
     if (root === "ptLst") return reader.#inside(element);
     const shapes = file.related(part, "chartUserShapes").flatMap((name) => file.all(name, "p"));
     const textOf = (element: XmlElement) => reader.#text(element);
-    return `${chartText(element, textOf)}\n\n${shapes.map(textOf).join("")}`;
+    const text = `${chartText(element, textOf)}\n\n${shapes.map(textOf).join("")}`;
+    this.#spend(text.length);
+    return text;
   }
 }

@@ -1,6 +1,5 @@
 import { childOf, findAll, valueOf, type XmlElement } from "../../xml.ts";
-import type { TextSink } from "../limits.ts";
-import { tooMuchText } from "../limits.ts";
+import { type TextSink, tooMuchText } from "../limits.ts";
 import { aligned, spellScripts } from "../scripts.ts";
 import { flat, MAX_COLUMNS, rowText } from "../table.ts";
 import { builtInFormat, numberShower } from "./number_format.ts";
