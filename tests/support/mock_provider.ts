@@ -153,6 +153,7 @@ export function mockProvider(api, script, { key } = {}) {
     if (key && request.headers.get("authorization") !== `Bearer ${key}`) {
       return failure({ status: 401, message: "Incorrect API key provided" });
     }
+    demand(request.headers.get("content-type") === "application/json", "the body must be JSON");
     demand(body.stream === true, "this mock only streams");
     const { conversation, seals } = api.check(body, request.headers);
     const place = (index) => `${index} ${body.model} ${JSON.stringify(conversation)}`;

@@ -73,9 +73,11 @@ async function read<Event>(
   let content = false;
   const parser = createParser({ onEvent: (event) => content = take(reader, event) || content });
   const decoder = new TextDecoder();
-  for await (const bytes of response.body ?? []) {
+  // Not `for await`: releasing its reader makes an error, stack trace and all, in every turn.
+  const body = response.body?.getReader();
+  for (let piece; (piece = await body?.read()) && !piece.done;) {
     content = false;
-    parser.feed(decoder.decode(bytes, { stream: true }));
+    parser.feed(decoder.decode(piece.value, { stream: true }));
     heard(content);
   }
   // The last event may lack its blank line.

@@ -30,6 +30,7 @@ function clientOptions({ url, key }: Server) {
     // A client will not start without a key. The headers say which is sent, if any.
     apiKey: "unused",
     defaultHeaders: {
+      "content-type": "application/json",
       "user-agent": `ctx/${VERSION}`,
       authorization: null,
       ...keyHeaders(url, key),
@@ -64,9 +65,8 @@ export function poster(
   construct: (options: ReturnType<typeof clientOptions>) => Client,
 ): Post {
   const client = withoutEnvironment(() => construct(clientOptions(server)));
-  const headers = { "content-type": "application/json" };
   return (body, signal) =>
-    client.post(path, { body, headers, signal, stream: true }).asResponse().catch(
+    client.post(path, { body, signal }).asResponse().catch(
       (thrown: ApiError) => {
         const { status, headers, error, message } = thrown;
         if (!status || !headers) throw thrown;
