@@ -83,9 +83,10 @@ Deno.test("a parameter that we can do without is dropped when it is refused, onc
       fault: body[name] && { status: 400, message },
     }));
     const model = await modelAt(provider, mock.url, { max_output_tokens: 99 });
-    for (const _ of [1, 2]) assert.equal((await conversation(model).turn()).text, "ok");
-    assert.equal(mock.requests.length, 3);
-    assert.match(JSON.stringify(mock.requests[2]), /_tokens":99/);
+    await Promise.all([conversation(model).turn(), conversation(model).turn()]);
+    assert.equal((await conversation(model).turn()).text, "ok");
+    assert.equal(mock.requests.length, 5);
+    assert.match(JSON.stringify(mock.requests[4]), /_tokens":99/);
   }
 });
 

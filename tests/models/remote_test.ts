@@ -67,6 +67,8 @@ Deno.test("errors are sorted whatever their shape", () => {
       { error: { message: "You have reached your specified API usage limits." } },
       "provider_quota",
     ],
+    [502, { error: "request timeout exceeded" }, "provider_unavailable"],
+    [400, { error: "max_tokens is too large: 99999" }, "provider_rejected"],
     [500, { error: "context deadline exceeded" }, "provider_unavailable"],
     [
       undefined,

@@ -2,12 +2,8 @@
 // can do without, changes that and sends the request again. The change lasts for the process.
 import type { Message, ModelRequest } from "../model.ts";
 import type { Dialect } from "./dialect.ts";
-import type { Rejection } from "./failures.ts";
+import { limitFault, type Rejection } from "./failures.ts";
 
-const NAMES_LIMIT = /max_\w*tokens|in the completion|output tokens/i;
-const TOO_HIGH = /too large|at most|less than|exceed|valid range|maximum|>|<=/i;
-/** The refusal is of the input and the limit together. */
-const WITH_INPUT = /context|input|prompt/i;
 const STALE_REASONING = /signature|encrypted.content|thinking.*\b(bound|modified|prefix)/i;
 /** Below this, it is the input that has to shrink. */
 const LEAST_LIMIT = 1024;
@@ -21,6 +17,8 @@ export class Adjustments<Event> {
   #ceiling = Infinity;
   /** Messages whose reasoning was refused, each with its copy that has none. */
   #unreasoned: WeakMap<Message, Message> | undefined;
+  /** How often the dialect has changed its parameters. */
+  changes = 0;
 
   constructor(dialect: Dialect<Event>, configured: number | undefined) {
     this.#dialect = dialect;
@@ -36,10 +34,15 @@ export class Adjustments<Event> {
   }
 
   /** The request to send in place of one that was refused, if a change may help. */
-  next(sent: ModelRequest, { said }: Rejection): ModelRequest | undefined {
+  next(sent: ModelRequest, { said }: Rejection, changesBefore: number): ModelRequest | undefined {
     const limit = sent.maxOutputTokens;
-    if (this.#dialect.adjust?.(said)) return sent;
-    if (limit && limit !== this.#configured && NAMES_LIMIT.test(said) && TOO_HIGH.test(said)) {
+    // A call that overlapped this one may have met the same refusal first.
+    if (changesBefore !== this.changes) return sent;
+    if (this.#dialect.adjust?.(said)) {
+      this.changes++;
+      return sent;
+    }
+    if (limit && limit !== this.#configured && limitFault(said)) {
       return this.#lowered(sent, limit, said);
     }
     // Reasoning is sealed to an account, and at Anthropic to the system prompt and the tools.
@@ -62,7 +65,7 @@ export class Adjustments<Event> {
   #lowered(sent: ModelRequest, limit: number, said: string): ModelRequest | undefined {
     const numbers = said.match(/\b\d{4,}\b/g)?.map(Number) ?? [];
     const named = Math.max(...numbers.filter((number) => number < limit));
-    if (named >= LEAST_LIMIT && !WITH_INPUT.test(said)) {
+    if (named >= LEAST_LIMIT && limitFault(said) === "alone") {
       return { ...sent, maxOutputTokens: this.#ceiling = named };
     }
     // The server's own limit is lower than ours, so a budget holds without ours.

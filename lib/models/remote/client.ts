@@ -21,6 +21,14 @@ interface ApiError extends Error {
   error?: unknown;
 }
 
+/** Our signal passes the client as `cancel`. Joining it to the client's own costs 2% of a long run. */
+function fetchUntilCancelled(
+  url: string | URL | Request,
+  init?: RequestInit & { cancel?: AbortSignal },
+) {
+  return request(url, { ...init, signal: init?.cancel });
+}
+
 /** The options that both clients take. Waiting, retrying and reporting are ours. */
 function clientOptions({ url, key }: Server) {
   const { origin, pathname, searchParams } = new URL(url);
@@ -38,7 +46,7 @@ function clientOptions({ url, key }: Server) {
     maxRetries: 0,
     timeout: MAX_TIMER_MS,
     logLevel: "off",
-    fetch: request,
+    fetch: fetchUntilCancelled,
     // Following a redirect would send the conversation to a host that nobody agreed to.
     fetchOptions: { redirect: "manual" },
   } as const;
@@ -66,7 +74,7 @@ export function poster(
 ): Post {
   const client = withoutEnvironment(() => construct(clientOptions(server)));
   return (body, signal) =>
-    client.post(path, { body, signal }).asResponse().catch(
+    client.post(path, { body, fetchOptions: { cancel: signal } }).asResponse().catch(
       (thrown: ApiError) => {
         const { status, headers, error, message } = thrown;
         if (!status || !headers) throw thrown;

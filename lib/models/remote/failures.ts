@@ -42,8 +42,9 @@ const TRY_LATER = "try again later: `ctx agent resume` continues the run";
 const INPUT = /context|prompt|input|token|\b(request|messages?|conversation|payload|sequence)\b/i;
 const EXCESS =
   /exceed|overflow|too.(long|large|big|many)|(longer|larger|greater|more) than|max\w*.(\w+.)?(length|len\b|context)|not fit|reduce the/i;
-/** These have an excess of tokens too. */
-const THROTTLED = /rate.limit|throttl|per (min|hour|day)|please wait/i;
+/** A busy server speaks of an excess too. */
+const BUSY =
+  /rate.limit|throttl|per (min|hour|day)|please wait|time.?out|timed out|deadline|overload|concurren|queue|retries/i;
 const BAD_KEY =
   /authentication_error|permission_error|invalid_api_key|valid API key|key not valid|incorrect API key/i;
 const NO_MODEL =
@@ -83,6 +84,13 @@ export function connectionError(
     error,
     `check base_url in ${table}, and ${check}; --model offline needs no server`,
   );
+}
+
+/** Whether a server says that the output limit is too high: alone, or together with the input. */
+export function limitFault(said: string): "alone" | "with input" | undefined {
+  if (!/max_\w*tokens|in the completion|output tokens/i.test(said)) return;
+  if (!/too large|at most|less than|exceed|valid range|maximum|>|<=/i.test(said)) return;
+  return /context|input|prompt/i.test(said) ? "with input" : "alone";
 }
 
 /** The error object in any of the shapes that servers use. */
@@ -143,10 +151,13 @@ export function providerError(server: Server, body: unknown, response?: Head): C
         : `no key was sent: name its variable with api_key_env in ${table}`,
     );
   }
-  // A gateway's own timeout is "context deadline exceeded".
-  const words = whole.replace(/"\w+":|invalid_request_error|(context )?deadline.exceeded/gi, "");
-  const throttled = status === 429 || THROTTLED.test(words);
-  if (status === 413 || (!throttled && INPUT.test(words) && EXCESS.test(words))) {
+  if (status !== 429 && limitFault(said) === "alone") {
+    const hint = `lower max_output_tokens in ${table}`;
+    return new Rejection("provider_rejected", message, { hint, said });
+  }
+  const words = whole.replace(/"\w+":|invalid_request_error/gi, "");
+  const busy = [408, 429, 503, 504, 529].includes(status!) || BUSY.test(words);
+  if (status === 413 || (!busy && INPUT.test(words) && EXCESS.test(words))) {
     const hint =
       `set context_tokens in ${table} to the model's window, or use a model with a larger one`;
     return new Rejection("context_overflow", message, { hint, said });

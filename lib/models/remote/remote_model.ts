@@ -102,10 +102,11 @@ export function remoteModel<Event>(
   return {
     async respond(asked, options) {
       for (let request = adjustments.first(asked);;) {
+        const { changes } = adjustments;
         try {
           return await send(request, options);
         } catch (error) {
-          const adjusted = error instanceof Rejection && adjustments.next(request, error);
+          const adjusted = error instanceof Rejection && adjustments.next(request, error, changes);
           if (!adjusted) throw finalError(error, request, server);
           request = adjusted;
         }
