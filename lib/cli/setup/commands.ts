@@ -18,6 +18,12 @@ export const SETUP_COMMANDS: Command[] = [
     load: async () => (await import("./trust.ts")).trust,
   },
   {
+    name: "doctor",
+    summary: "Check the config, the sandbox, git, the state folder, keys and the index",
+    needs: ["write", "run", "env"],
+    load: async () => (await import("./doctor.ts")).doctor,
+  },
+  {
     name: "skill install",
     args: "[DIR]",
     summary: "Give Claude Code and Codex the skill that sets up agents; DIR is a skills folder",
