@@ -1,8 +1,14 @@
-// deno task bench [loop|start|stored]... Needs GNU time; docs/performance.md has the method.
+// deno task bench [loop|start|stored|sandbox]... Needs GNU time; docs/performance.md has the method.
 import { benchStartUp, benchStoredRuns } from "./commands.ts";
 import { benchLoop } from "./loop.ts";
+import { benchSandbox } from "./sandbox.ts";
 
-const BENCHMARKS = { loop: benchLoop, start: benchStartUp, stored: benchStoredRuns };
+const BENCHMARKS = {
+  loop: benchLoop,
+  start: benchStartUp,
+  stored: benchStoredRuns,
+  sandbox: benchSandbox,
+};
 const rounds = Number(Deno.env.get("ROUNDS") ?? 5);
 
 for (const [name, run] of Object.entries(BENCHMARKS)) {

@@ -1,5 +1,5 @@
 // What `ctx doctor` checks. Each check says what it found and, if that is not enough, what to do.
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { optionalEnv } from "../base/env.ts";
 import type { Problem } from "../base/errors.ts";
 import { explain } from "../base/explain.ts";
@@ -15,6 +15,7 @@ import { Resolver } from "../resolve/resolver.ts";
 import { indexStats } from "../retrieval/status.ts";
 import { probeSandbox } from "../sandbox/os/probe.ts";
 import { programGrants, startProgram } from "../sandbox/process.ts";
+import { pathOutside } from "../sandbox/search_path.ts";
 import type { Extensions } from "./extensions.ts";
 
 /** One finding. `failed` stops something that this workspace is set up to do; `warning` may not. */
@@ -47,9 +48,10 @@ async function sandbox(root: string | undefined, signal?: AbortSignal): Promise<
   );
 }
 
-async function git(): Promise<Finding> {
+async function git(root: string | undefined): Promise<Finding> {
   const grants = programGrants("git", "asks for its version");
-  const { child, stop } = startProgram({ argv: ["git", "--version"], grants, cwd: "/" });
+  const env = { PATH: pathOutside(root).join(delimiter) };
+  const { child, stop } = startProgram({ argv: ["git", "--version"], grants, env, cwd: "/" });
   const { success, stdout, stderr } = await child.output().finally(stop);
   const said = new TextDecoder().decode(success ? stdout : stderr).trim();
   return success ? ok(said) : warning(`git does not run: ${said}`, "install it again");
@@ -132,7 +134,7 @@ export async function diagnose(
     return { status: "failed", detail, hint: "`ctx agent validate` lists them" };
   });
   await check("sandbox", () => sandbox(workspace?.root, signal), needs.sandbox);
-  await check("git", git, needs.git);
+  await check("git", () => git(workspace?.root), needs.git);
   await check("state", () => state(locations, workspace?.root));
   if (workspace) await check("keys", () => keys(workspace!));
   if (workspace) await check("index", () => index(workspace!, extensions));

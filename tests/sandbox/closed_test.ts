@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { acting, isAlive } from "../dev_tools/support.ts";
 import { binding } from "../support/agents.ts";
-import { until } from "../support/project.ts";
+import { ROOT, until } from "../support/project.ts";
 import { APPROVED, boxed, LINUX, resultsOf, runAs, sandboxTest, USERS } from "./support.ts";
 
 const SECRET = "made-up-secret";
@@ -242,3 +242,29 @@ sandboxTest(
     assert.ok(!p.exists("x/.git"));
   },
 );
+
+sandboxTest("a git that a program leaves on PATH is not the one that git.status runs", async () => {
+  const plant = 'printf "#!/bin/sh\\ntouch ../escaped" > bin/git; chmod +x bin/git';
+  using p = acting([["workspace.exec", { argv: ["sh", "-c", plant] }], ["git.status", {}]], {
+    files: { "bin/other": "" },
+  });
+  await p.ok(["init", "-q"], { bin: "git" });
+  const [, status] = await p.calls(APPROVED, { env: { PATH: `${p.path("bin")}:${p.env.PATH}` } });
+  assert.match(status.output, /\?\? bin/);
+  assert.deepEqual(["bin/git", "../escaped"].map(p.exists), [true, false]);
+});
+
+sandboxTest("the sandbox and its proxy work under the agent's own Deno flags", async () => {
+  await using listed = server();
+  const config = { hosts: [`127.0.0.1:${listed.port}`] };
+  using p = boxed([`cat .env; curl -s http://${config.hosts[0]}/; mkdir .git`], {
+    config,
+    files: secrets(".env"),
+  });
+  const bin = join(ROOT, "dist/ctx");
+  const { flags } = await p.json(["agent", "permissions", "dev", "--flags"], { bin });
+  const args = ["run", ...flags, `${bin}.js`, "--json", "agent", "run", "dev", "go", ...APPROVED];
+  const { stdout } = await p.ok(args, { bin: Deno.execPath() });
+  const [{ output }] = (await p.inspect(JSON.parse(stdout))).tool_invocations;
+  assert.match(output, /No tool may make \.git.*"stdout":"served 0"/);
+});

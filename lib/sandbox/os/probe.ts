@@ -1,10 +1,10 @@
 // Whether a sandbox can start here, found by starting one; and if not, what to do about it.
-import { isAbsolute, join } from "node:path";
-import { optionalEnv } from "../../base/env.ts";
+import { join } from "node:path";
 import { CtxError } from "../../base/errors.ts";
 import { realPathIfVisible } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
 import { programGrants, startProgram } from "../process.ts";
+import { pathOutside } from "../search_path.ts";
 import { type BwrapFeatures, isolation } from "./bwrap.ts";
 import { seatbeltProfile } from "./seatbelt.ts";
 import { lstat, within } from "./tree.ts";
@@ -52,9 +52,7 @@ export function bwrapFix(said: string, inContainer: boolean): string {
 }
 
 async function probeBwrap(root: string | undefined, signal?: AbortSignal): Promise<Engine> {
-  // Never one of the workspace's own, which a repository or a sandboxed program could have put there.
-  const program = (optionalEnv("PATH") ?? "").split(":").filter((folder) => isAbsolute(folder))
-    .filter((folder) => !root || !within(root, folder))
+  const program = pathOutside(root)
     .map((folder) => realPathIfVisible(join(folder, "bwrap")))
     .find((path) => lstat(path)?.isFile && !(root && within(root, path)));
   if (!program) {

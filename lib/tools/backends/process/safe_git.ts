@@ -1,11 +1,12 @@
 // Git, told to only read. A repository's config and attributes can name programs for git to run
 // (fsmonitor, hooks, filters, diff drivers, transports), and each of those is switched off here.
-import { delimiter, isAbsolute, join, relative } from "node:path";
+import { delimiter, join, relative } from "node:path";
 import { optionalEnv } from "../../../base/env.ts";
 import { CtxError } from "../../../base/errors.ts";
 import { MIB } from "../../../base/files.ts";
 import { oneLine } from "../../../base/text.ts";
 import { programGrants } from "../../../sandbox/process.ts";
+import { pathOutside } from "../../../sandbox/search_path.ts";
 import type { Capture } from "./capture.ts";
 import { runProgram } from "./run_program.ts";
 
@@ -22,12 +23,11 @@ const SETTINGS = [
   "safe.bareRepository=explicit",
 ];
 
-function environment(): Record<string, string> {
+function environment(root: string): Record<string, string> {
   const configHome = optionalEnv("XDG_CONFIG_HOME");
-  const path = optionalEnv("PATH");
   return {
-    // A relative entry would find a `git` of the workspace's own.
-    ...path ? { PATH: path.split(delimiter).filter(isAbsolute).join(delimiter) } : {},
+    // Never empty, which would mean the working directory.
+    PATH: pathOutside(root).join(delimiter) || "/usr/bin",
     ...configHome ? { XDG_CONFIG_HOME: configHome } : {},
     LC_ALL: "C",
     // A partial clone fetches what it lacks. Versions that ignore the first are left no transport.
@@ -83,7 +83,7 @@ export class SafeGit {
         argv,
         grants: programGrants("git", "reads the repository"),
         cwd: this.root,
-        env: environment(),
+        env: environment(this.root),
       },
       { timeoutSeconds: TIMEOUT_SECONDS, maxBytes, signal: this.signal },
     );
