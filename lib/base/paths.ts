@@ -60,10 +60,40 @@ export function portablePath(root: string, path: string): string {
   return (isInside(root, path) ? relative(root, path) || "." : path).replaceAll(sep, "/");
 }
 
-const SECRET_FILE =
-  /^(\.env.*|.*\.(pem|key|p12|pfx|jks|keystore|ppk)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.ssh|\.aws|\.gnupg)$/i;
+/**
+ * The names of files and folders that usually hold credentials, in any case; `*` stands for any
+ * text. Every fence uses this one list, through {@link isSecretName}.
+ */
+const SECRET_NAMES: readonly string[] = [
+  ".env .env.* .env-* .env_* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.*",
+  "*.tfstate *.tfstate.* *.tfvars *.tfvars.json .terraformrc credentials.tfrc.json",
+  "*.pem *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.keytab",
+  "id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk",
+  ".netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .htpasswd .s3cfg .boto .dockercfg",
+  ".vault-token .vault_pass* .secrets secrets.toml secrets.json secrets.yml secrets.yaml",
+  "credentials.json .credentials.json *_credentials.json client_secret*.json",
+  "service-account*.json service_account*.json serviceaccountkey.json",
+  ".ssh .aws .azure .gnupg .kube kubeconfig *.kubeconfig",
+].flatMap((line) => line.split(" "));
 
-/** Whether a file or folder name is one that usually holds credentials. */
+/** A word that marks such a name as a template to copy, as in `.env.example` or `sample.env`. */
+const TEMPLATE = /(^|[._-])(example|sample|template|tmpl|tpl|dist)(\.(env|json|tfvars))?$/i;
+/** What makes one code or prose about such a file, as in `.env.d.ts`. */
+const SOURCE = /\.(d\.ts|md)$/i;
+/** A key stays a key whatever else its name says: `example.com.key` is no template. */
+const KEY = /\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|keytab|tfstate)$/i;
+/** What an editor or a person adds to the name of a copy. */
+const COPY = /(~|\.(bak|backup|old|orig|save|sw[op]))$/i;
+
+let secretName: RegExp | undefined;
+
+/** Whether a file or folder name is one that usually holds credentials, or a copy of one. */
 export function isSecretName(name: string): boolean {
-  return SECRET_FILE.test(name);
+  secretName ??= new RegExp(
+    `^(${SECRET_NAMES.join("|").replaceAll(".", "\\.").replaceAll("*", ".*")})$`,
+    "is",
+  );
+  const plain = name.replace(COPY, "");
+  return secretName.test(plain) &&
+    (KEY.test(plain) || !TEMPLATE.test(plain) && !SOURCE.test(plain));
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import * as z from "zod/mini";
 import { isInside, isMissing, realPathIfVisible } from "../base/paths.ts";
 import { table, texts } from "../config/fields.ts";
-import { credentialReach, pathReach, type Reach } from "../config/reach.ts";
+import { pathReach, type Reach } from "../config/reach.ts";
 import { dataPath } from "../config/workspace.ts";
 import type { Binding } from "./implementation.ts";
 
@@ -68,11 +68,7 @@ export function fileScope(binding: Binding, folder = "."): { scope: FileScope; r
     }
     return { base, glob };
   });
-  const place = binding.place(["config", "root"]);
-  const reach = [
-    ...pathReach(place, workspace.root, folder),
-    ...credentialReach(place, workspace.root, root),
-  ];
+  const reach = pathReach(binding.place(["config", "root"]), workspace.root, folder);
   return { scope: { root, allowed }, reach };
 }
 

@@ -2,7 +2,8 @@ import { dirname } from "node:path";
 import { CtxError, InputError } from "../base/errors.ts";
 import { readText, statIfPresent, writeAtomic } from "../base/files.ts";
 import { isObject, parseJson } from "../base/json.ts";
-import { configReach, type Reach } from "./reach.ts";
+import { configReach } from "./key_reach.ts";
+import type { Reach } from "./reach.ts";
 import { consentFile, makePrivateDir, stateDirError } from "./state_dir.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -38,6 +38,11 @@ function depthSet(data: Json | undefined, [key, ...rest]: KeyPath): number {
   return value === undefined ? 0 : 1 + depthSet(value, rest);
 }
 
+/** Whether `file` itself sets the key at `path`. */
+export function isWritten(file: TomlFile, path: KeyPath): boolean {
+  return depthSet(file.data, path) === path.length;
+}
+
 function warningsOf(config: Config): string[] {
   if (config.embedding.provider !== "local") return [];
   return [
@@ -55,7 +60,10 @@ export function loadConfig(layout: Layout): LoadedConfig {
   );
   if (layout.policyFile && !layout.layers.some((layer) => layer.operator)) {
     for (const file of [read(layout.policyFile, true)].flat()) {
-      if (file.data.policy) files.unshift({ ...file, data: { policy: file.data.policy } });
+      // An unknown key is kept so that it is reported: it may be `[policy]`, misspelled.
+      const kept = Object.entries(file.data)
+        .filter(([key]) => key === "policy" || !own(configSchema.shape, key));
+      if (kept.length) files.unshift({ ...file, data: Object.fromEntries(kept) });
     }
   }
   const unreadable = problems.length > 0;

@@ -1,10 +1,10 @@
 import { basename, join } from "node:path";
 import type * as z from "zod/mini";
 import type { Problem } from "../base/errors.ts";
-import { statIfPresent } from "../base/files.ts";
 import { isObject } from "../base/json.ts";
 import { portablePath } from "../base/paths.ts";
 import type { Layout } from "./discover.ts";
+import { lookFor, unreadable } from "./obstacle.ts";
 import { problemAt, readToml, type TomlFile } from "./toml_file.ts";
 import { validate } from "./validate.ts";
 
@@ -17,7 +17,10 @@ export interface Resource<T> {
 }
 
 function tomlFilesIn(folder: string): string[] {
-  if (!statIfPresent(folder)?.isDirectory) return [];
+  const found = lookFor(folder);
+  // A file of that name is no obstacle: the folder of a `--config` file may be any folder.
+  if (typeof found === "object" && !found.info?.isFile) throw unreadable(folder, found);
+  if (found !== true || !Deno.statSync(folder).isDirectory) return [];
   // Editors and macOS leave hidden copies, such as `.#a.toml` and `._a.toml`.
   return [...Deno.readDirSync(folder)]
     .filter(({ name }) => /^[^.].*\.toml$/i.test(name))

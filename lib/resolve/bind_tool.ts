@@ -2,9 +2,15 @@ import * as z from "zod/mini";
 import type { Problem } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { isSecretRef, secretNames } from "../base/secrets.ts";
-import { type Binding, builtin, type Implementation } from "../catalog/implementation.ts";
+import {
+  type Binding,
+  builtin,
+  type Definition,
+  type Implementation,
+} from "../catalog/implementation.ts";
 import { REOPEN, REOPEN_TOOL } from "../catalog/run_tools.ts";
 import { envName } from "../config/fields.ts";
+import { type Place, reach } from "../config/reach.ts";
 import type { BindingFile } from "../config/resource_schemas.ts";
 import { problemAt, type TomlFile } from "../config/toml_file.ts";
 import type { KeyPath } from "../config/toml_lines.ts";
@@ -34,6 +40,23 @@ function isSecretAt(value: unknown, path: KeyPath): boolean {
   if (isSecretRef(value)) return true;
   if (path.length === 0 || !(isObject(value) || Array.isArray(value))) return false;
   return isSecretAt(Reflect.get(value, path[0]!), path.slice(1));
+}
+
+/** A binding's secrets must be seen before they are used: in an approval, or else as reach. */
+function disclosing(
+  { preparation, capabilities, reach: own = [] }: Definition,
+  secrets: readonly Grant[],
+  place: Place,
+): Partial<Definition> {
+  const names = [...new Set(secrets.map(({ target }) => target))].join(" and ");
+  if (!names) return {};
+  if (preparation) {
+    const warning = `${preparation.warning}; ${place.subject} gives it the secret in ${names}`;
+    return { preparation: { ...preparation, warning } };
+  }
+  const asks = capabilities.some((name) => name !== "read_only" && name !== "agent_delegate");
+  const description = `passes the secret in ${names} to calls that need no approval`;
+  return asks ? {} : { reach: [...own, ...reach(place, "endpoint", description)] };
 }
 
 /** Applies a binding to its implementation. Adds to `problems` whatever is wrong with it. */
@@ -103,6 +126,11 @@ export function bindTool(
   );
   return {
     ...definition,
+    ...disclosing(
+      definition,
+      secrets,
+      binding.place([secretNames(fixed).length ? "fixed" : "config"]),
+    ),
     name,
     file: value && file.shown,
     description: value?.tool.description ?? definition.description,

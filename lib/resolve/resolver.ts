@@ -4,7 +4,8 @@ import { suggest } from "../base/suggest.ts";
 import type { CompiledTool } from "../catalog/compiled_tool.ts";
 import { DIRECT_TOOLS, findImplementation, isReservedName } from "../catalog/mod.ts";
 import type { Policy } from "../config/capabilities.ts";
-import { configReach, type Reach } from "../config/reach.ts";
+import { configReach } from "../config/key_reach.ts";
+import type { Reach } from "../config/reach.ts";
 import {
   type AgentFile,
   agentSchema,

@@ -1,22 +1,22 @@
 // What the supervisor reads when it refreshes filesystem sources.
 import { dirname, join } from "node:path";
-import { own } from "../base/json.ts";
 import { isInside } from "../base/paths.ts";
+import { configuredSources } from "../config/connector_types.ts";
 import { dataPath, type Workspace } from "../config/workspace.ts";
 import { ANY, type Grant } from "../sandbox/grants.ts";
 
 function localSources(workspace: Workspace, sources: readonly string[]) {
-  return sources.flatMap((source) => {
-    const [, name] = /^filesystem:(.*)$/s.exec(source) ?? [];
-    const config = name && own(workspace.config.connectors.filesystem, name);
-    return config ? [{ source, config, root: dataPath(workspace, config.root) }] : [];
-  });
+  return configuredSources(workspace).flatMap(({ source, folder }) =>
+    folder && sources.includes(source)
+      ? { source, ...folder, root: dataPath(workspace, folder.root) }
+      : []
+  );
 }
 
 /** Each source's folder; or everything, since nobody knows ahead where a followed link leads. */
 export function sourceGrants(workspace: Workspace, sources: readonly string[]): Grant[] {
-  return localSources(workspace, sources).map(({ source, config, root }) =>
-    config.follow_symlinks
+  return localSources(workspace, sources).map(({ source, root, followsLinks }) =>
+    followsLinks
       ? { kind: "read", target: ANY, why: `refreshes ${source}, which follows symlinks` }
       : { kind: "read", target: root, why: `refreshes ${source}` }
   );

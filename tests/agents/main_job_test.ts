@@ -94,7 +94,7 @@ Deno.test("the researcher searches, gets and answers against a strict Responses 
       `base_url = "${mock.url}"\nprice = { input = 1, output = 10 }\n$&`,
     ),
   });
-  const run = await p.json(ASK, { env: { OPENAI_API_KEY: "sk-test-key" } });
+  const run = await p.json(ASK, { env: { OPENAI_API_KEY: "sk-test-key", CTX_TRUST: "1" } });
   assert.deepEqual({ ...run, id: "", created_at: "", updated_at: "" }, {
     id: "",
     agent: "project-researcher",

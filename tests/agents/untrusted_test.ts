@@ -38,8 +38,8 @@ Deno.test("the operator's config lends no consent to the repository's scripts, l
   });
   assert.deepEqual(await reachOf(p), [
     "connectors.filesystem.linked path",
-    "mcp_servers.gh endpoint",
     "connectors.script.theirs script",
+    "mcp_servers.gh endpoint",
   ]);
 });
 

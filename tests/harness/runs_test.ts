@@ -19,7 +19,7 @@ const refining = (args = LESSON) => ({ calls: [{ name: "harness_refine", argumen
 
 function agents(...args) {
   const p = withHarness(agentProject(...args));
-  p.env.KEY = "sk-a-secret-of-some-length";
+  Object.assign(p.env, { KEY: "sk-a-secret-of-some-length", CTX_TRUST: "1" });
   return p;
 }
 

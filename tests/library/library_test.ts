@@ -170,7 +170,11 @@ Deno.test("a secret that a model streams in pieces is hidden from progress too",
     };
   };
   let streamed = "";
-  const run = await openWorkspace({ ...locationsOf(p), providers: { mine: () => ({ respond }) } })
+  const run = await openWorkspace({
+    ...locationsOf(p),
+    trust: true,
+    providers: { mine: () => ({ respond }) },
+  })
     .run("a", "go", { onProgress: ({ delta }) => streamed += delta });
   assert.deepEqual(
     [streamed, run.output],

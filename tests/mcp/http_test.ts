@@ -52,7 +52,7 @@ function client({ url }, tool) {
       },
     },
   });
-  p.env.AUTH = TOKEN;
+  Object.assign(p.env, { AUTH: TOKEN, CTX_TRUST: "1" });
   return p;
 }
 

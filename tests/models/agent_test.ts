@@ -13,7 +13,7 @@ for (const { provider, mock: serve } of ADAPTERS) {
       await using mock = serve(script, { key: "sk-test-key" });
       const model = { provider, model: "m", base_url: mock.url, api_key_env: "KEY", ...settings };
       using p = agentProject({ [provider]: model }, agent);
-      p.env.KEY = "sk-test-key";
+      Object.assign(p.env, { KEY: "sk-test-key", CTX_TRUST: "1" });
       await body(p, mock);
       assert.deepEqual(mock.refusals, []);
     });
@@ -122,6 +122,7 @@ for (const { provider, mock: serve } of ADAPTERS) {
 Deno.test("without a key, the error points to the offline model, which cites its source", async () => {
   const hosted = { provider: "openai", model: "m", base_url: "http://127.0.0.1:1/v1" };
   using p = agentProject({ hosted: { ...hosted, api_key_env: "KEY" } });
+  await p.ok(["trust"]);
   assert.match(
     (await p.ok(ask("hosted"), { code: 2 })).stderr,
     /KEY is not set[^]*--model offline/,

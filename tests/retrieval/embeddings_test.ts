@@ -18,7 +18,7 @@ const refuse = (status, message) =>
 Deno.test("semantic and hybrid search find by meaning, and explain their scores", async () => {
   await using server = embeddingServer();
   using p = indexed(FILES, configOf(server, 'model = "m"\napi_key_env = "KEY"'));
-  p.env.KEY = "k-123456789";
+  Object.assign(p.env, { KEY: "k-123456789", CTX_TRUST: "1" });
   assert.match((await p.ok(["sync"])).stdout, /m: 3 chunks embedded/);
   assert.equal(server.requests[0].authorization, "Bearer k-123456789");
   assert.equal(server.requests[0].encoding_format, "float");

@@ -82,7 +82,7 @@ Deno.test("a git source that fails says why and loses nothing", async () => {
   };
   for (const [keys, message] of Object.entries(faults)) {
     p.configure(keys);
-    assert.match((await p.sync())[0].error.message, message);
+    assert.match((await p.sync({ trust: true }))[0].error.message, message);
     assert.deepEqual(await p.find("gamma"), ["top.md"]);
   }
 });

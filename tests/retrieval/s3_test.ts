@@ -12,6 +12,7 @@ Deno.test("a listing that is cut off, or is no listing, removes nothing", async 
   );
   const source = `[connectors.s3.b]\nendpoint_url = "http://127.0.0.1:${server.addr.port}"\n`;
   using p = indexed({}, `${source}bucket = "b"`);
+  p.env.CTX_TRUST = "1";
   await p.ok(["sync"]);
   for (
     answer of [

@@ -148,7 +148,7 @@ Deno.test("a configured secret's value is in no request, database or output", as
     `is it ${secret}?`,
     "--events",
     "--debug",
-  ], { env: { THE_KEY: secret } });
+  ], { env: { THE_KEY: secret, CTX_TRUST: "1" } });
   const stored = JSON.stringify([snapshot(p.stateDir), snapshot(p.path(".ctx"))]);
   for (const text of [JSON.stringify(mock.requests), stored, stdout]) {
     assert.match(text, /the token is \[redacted:THE_KEY\]/);

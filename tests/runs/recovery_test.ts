@@ -129,6 +129,7 @@ Deno.test("a refusal names each thing that changed, and changing it back lets th
     }),
   });
   using p = project(files());
+  await p.ok(["trust"]);
   const run = await p.json(["agent", "run", "a", "go"], {
     code: 3,
     env: { NEEDLE: "first-value" },

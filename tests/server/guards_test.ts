@@ -95,7 +95,7 @@ Deno.test("settings that would open the server, or cannot work, are refused", ()
 
 Deno.test("the running server wants its token, bounds bodies, and names a port in use", async () => {
   using p = site('[server]\ntoken_env = "TOKEN"');
-  p.env.TOKEN = TOKEN;
+  Object.assign(p.env, { TOKEN: TOKEN, CTX_TRUST: "1" });
   await using server = await serve(p);
   const headers = { authorization: `Bearer ${TOKEN}` };
   assert.equal((await server.ask("/health")).status, 200);

@@ -7,7 +7,7 @@ Deno.test("the S3 connector against SeaweedFS", async (t) => {
   const source = (bucket, prefix) =>
     `[connectors.s3.b]\nbucket = "${bucket}"\nprefix = "${prefix}"\nendpoint_url = "${s3.url}"`;
   using p = indexed({}, source("docs", "run books/"));
-  Object.assign(p.env, s3.env);
+  Object.assign(p.env, s3.env, { CTX_TRUST: "1" });
   const sync = async (options) => (await p.json(["sync", "s3"], options)).sources[0];
   const odd = "a+b & c (é) 100%?#.md";
 

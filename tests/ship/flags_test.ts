@@ -54,6 +54,7 @@ Deno.test("a read-only agent runs under its flags, which reach its model and ctx
     },
   });
   Object.assign(p.env, { KEY: SECRET, ANTHROPIC_API_KEY: `${SECRET}-2` });
+  await p.ok(["trust"]);
   const [{ output }] = await callsUnderFlags(p);
   assert.match(output, /painted in spring. \[redacted:ANTHROPIC_API_KEY\]/);
   assert.doesNotMatch(output, /ignored/);
@@ -209,6 +210,7 @@ Deno.test("every provider's SDK, and search by meaning, work under the flags", a
       files: { "docs/pets.html": "<p>A kitten sleeps.</p>" },
     });
     p.env.KEY = SECRET;
+    await p.ok(["trust"]);
     await p.ok(["sync"]);
     assert.match((await callsUnderFlags(p))[0].output, /A kitten sleeps/);
   }

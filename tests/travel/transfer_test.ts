@@ -60,7 +60,7 @@ for (const { provider, mock: serve } of ADAPTERS) {
     const model = { provider, model: "m", base_url: mock.url, api_key_env: "KEY" };
     using a = checkout({ dev: { tools: ["mark"], permissions, model } });
     using b = checkout({ dev: { tools: ["mark"], permissions, model } });
-    const env = { KEY: "sk-test-key" };
+    const env = { KEY: "sk-test-key", CTX_TRUST: "1" };
     const run = await a.go([], { ...PAUSED, env });
     await b.import(await a.export(run));
     assert.equal((await b.resume(run, ["--approve", "mark"], { env })).output, "done");

@@ -35,7 +35,9 @@ async function overHttp(call: Invocation): Promise<void> {
   const { accessOf } = await import("../../server/access.ts");
   const { httpApp } = await import("../../server/http.ts");
   const { server: settings } = call.workspace.config;
-  const access = accessOf({ ...settings, bind: call.text("bind") ?? settings.bind }, warn);
+  const [{ consent }, bind] = [call, call.text("bind")];
+  await consent.require(consent.reachOf("server", ...bind === undefined ? ["server.bind"] : []));
+  const access = accessOf({ ...settings, bind: bind ?? settings.bind }, warn);
   await using offer = await offerOf(call);
   stop.throwIfAborted();
   const { url, drain } = listen(access.address, httpApp(offer, access).fetch);
