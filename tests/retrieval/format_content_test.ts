@@ -139,6 +139,7 @@ Deno.test("escapes are written out, and every line stays where it is", async () 
     "a.yaml": ["a: \"caf\\xE9\"\nb: 'C:\\new'", "a: \"café\"\nb: 'C:\\new'"],
     "a.xml": ["<a>caf&#233; &amp;lt;&#10;&eacute;\n&own;</a>", "<a>café &lt; é\n&own;</a>"],
     "a.toml": ['a = """\n\\u00e9"""', 'a = """\né"""'],
+    "long.yml": [`# 5"\na: "${"b\\n".repeat(5e5)}"`, `# 5"\na: "${"b ".repeat(5e5)}"`],
     "a.js": ['"\\u00fc"', '"\\u00fc"'],
   };
   for (const [name, [file, text]] of Object.entries(cases)) {

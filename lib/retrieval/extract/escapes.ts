@@ -7,8 +7,8 @@ import type { Escaping } from "./content_type.ts";
 const BLANK = /[\p{Cc}\u2028\u2029]/gu;
 /** A run of `\uXXXX`, or any one other escape, so that the second half of `\\` starts none. */
 const ESCAPE = /(?:\\u[\da-fA-F]{4}){1,999}|\\(?:U[\da-fA-F]{8}|x[\da-fA-F]{2}|[^])/g;
-/** A string in double quotes. The closing quotes are optional so that no text is scanned twice. */
-const QUOTED = /"""[^]*?(?:"""|$)|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?/g;
+/** An escape, or what starts or ends a string. */
+const TOKEN = new RegExp(`${ESCAPE.source}|"""|["\\n]`, "g");
 
 function characters(escape: string): string {
   if (escape.length === 2) {
@@ -27,6 +27,13 @@ export function unescape(text: string, escaping: Escaping): string {
   if (escaping === "entities") {
     return text.replace(/&#?\w{1,32};/g, (entity) => decodeHTMLStrict(entity).replace(BLANK, " "));
   }
-  const plain = (text: string) => text.replace(ESCAPE, characters);
-  return escaping === "quoted" ? text.replace(QUOTED, plain) : plain(text);
+  if (escaping === "backslashes") return text.replace(ESCAPE, characters);
+  let quote = "";
+  return text.replace(TOKEN, (token) => {
+    if (token[0] === "\\") return quote ? characters(token) : token;
+    // A quote in a comment has no partner, so only a tripled one outlasts its line.
+    if (token === quote || (token === "\n" && quote === '"')) quote = "";
+    else if (token !== "\n") quote ||= token;
+    return token;
+  });
 }

@@ -23,7 +23,9 @@ interface Table {
 }
 
 /** A row that spans more lines of the file lays out a page, and its words keep their lines. */
-const MAX_ROW_LINES = 200;
+const MAX_ROW_LINES = 40;
+/** Each level of tables copies the text inside it, so deeper ones are read as plain words. */
+const MAX_DEPTH = 8;
 
 /** Follows a page's tables, and turns the pieces of each finished row into one. */
 export class TableStack {
@@ -71,7 +73,7 @@ export class TableStack {
     const pieces = this.#pieces;
     const start = cells[0]!.from;
     const first = pieces[start];
-    if (!first) return;
+    if (!first || this.#tables.length > MAX_DEPTH) return;
     if (this.#isLayout(start, cells.length)) return this.#indent(cells);
     const values: string[] = [];
     cells.forEach(({ column, from }, i) => {
@@ -102,7 +104,7 @@ export class TableStack {
   #isLayout(start: number, cells: number): boolean {
     const pieces = this.#pieces;
     const lines = pieces.at(-1)!.line - pieces[start]!.line;
-    if (lines > MAX_ROW_LINES + cells * 3) return true;
+    if (lines > MAX_ROW_LINES + cells * 5) return true;
     return lines > 20 && pieces.slice(start).some((piece) => piece.heading || piece.isPreformatted);
   }
 }
