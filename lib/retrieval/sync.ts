@@ -15,7 +15,7 @@ import { readIndexIfPresent, rows } from "./open_index.ts";
 import { INDEX_FORMAT } from "./schema.ts";
 import { sourceEncoding } from "./source_encoding.ts";
 import { checkSelectors, selects } from "./source_filter.ts";
-import { type SyncProgress, type SyncReport, syncSource } from "./sync_source.ts";
+import { type ScanOptions, type SyncProgress, type SyncReport, syncSource } from "./sync_source.ts";
 import { parseTime } from "./time.ts";
 import { markOldChunks } from "./upgrade.ts";
 import { IndexWriter } from "./writer.ts";
@@ -44,6 +44,9 @@ export interface SyncOptions {
   onLog?(level: LogLevel, message: string): void;
   connectors?: HostConnectors;
 }
+
+/** What a refresh adds to {@link SyncOptions}, for one filesystem source at a time. */
+type RefreshOptions = Pick<ScanOptions, "scope" | "leftOut">;
 
 /** Raise it when extraction or chunking changes, and each file is read again at the next sync. */
 const PIPELINE = 4;
@@ -102,7 +105,7 @@ function prune(db: DatabaseSync, configured: readonly string[], dryRun = false):
 /** Brings the index up to date. A source that fails has an `error`, and does not stop the others. */
 export async function syncSources(
   workspace: Workspace,
-  options: SyncOptions,
+  options: SyncOptions & RefreshOptions,
 ): Promise<SyncReport[]> {
   const { consent, signal, dryRun } = options;
   const configured = allSources(workspace, options.connectors);
@@ -132,7 +135,7 @@ export async function syncSources(
       const connector = await openConnector(workspace, source, options);
       const settings = { ...settingsOf(workspace, source), redact, reader };
       await syncSource({ db, connector, settings, options: { ...options, since, until }, report });
-      const warnings = flawedFiles(db, source);
+      const warnings = options.scope ? [] : flawedFiles(db, source);
       if (warnings.length > 0) report.warnings = warnings;
     } catch (thrown) {
       signal?.throwIfAborted();

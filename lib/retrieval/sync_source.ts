@@ -1,10 +1,11 @@
 import type { DatabaseSync } from "node:sqlite";
 import { abortable, sleep } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
-import type { Connector, SourceItem } from "./connectors/connector.ts";
+import type { Connector, ScanContext, SourceItem } from "./connectors/connector.ts";
 import { documentId, ingest, type Ingested, type IngestSettings } from "./ingest.ts";
 import { storable, timeOf, type Unusable } from "./ingest.ts";
 import { rows } from "./open_index.ts";
+import type { PathScope } from "./path_scope.ts";
 import { IndexWriter } from "./writer.ts";
 
 /** What a sync did to one source; in a dry run, what it would do. */
@@ -31,6 +32,9 @@ export interface ScanOptions {
   until?: number;
   limit?: number;
   onProgress?(progress: SyncProgress): void;
+  /** Looks only at these paths of a filesystem source, and removes nothing elsewhere. */
+  scope?: PathScope;
+  leftOut?: ScanContext["leftOut"];
 }
 
 /** How far a sync has come. */
@@ -59,12 +63,21 @@ const AHEAD = 8;
 type Known = ReturnType<typeof knownVersions>;
 
 /** The version that each item of the source is indexed at; null where it has to be read again. */
-function knownVersions(db: DatabaseSync, { source, recipe }: IngestSettings) {
+function knownVersions(
+  { db, settings: { source, recipe, redact }, options: { scope } }: SourceSync,
+) {
+  const paths = scope && [...scope.paths].map((path) => storable(path, redact));
   const of = (table: string): [string, string | null][] => {
+    // "0" is the character after "/", so the range holds a path and all that lies under it.
+    const from = paths
+      ? `json_each(?3) CROSS JOIN ${table} WHERE source_id >= value AND source_id < value || '0'
+          AND (source_id = value OR source_id >= value || '/') AND`
+      : `${table} WHERE`;
     // One JSON text crosses from SQLite much faster than a row for each item.
-    const sql = `SELECT json_group_array(json_array(source_id, iif(recipe = ?, version, NULL)))
-      AS list FROM ${table} WHERE source = ?`;
-    return JSON.parse(rows<{ list: string }>(db, sql, recipe, source)[0]!.list);
+    const sql = `SELECT json_group_array(json_array(source_id, iif(recipe = ?1, version, NULL)))
+      AS list FROM ${from} source = ?2`;
+    const values = [recipe, source, ...paths ? [JSON.stringify(paths)] : []];
+    return JSON.parse(rows<{ list: string }>(db, sql, ...values)[0]!.list);
   };
   return { documents: new Map(of("documents")), skipped: new Map(of("skipped")) };
 }
@@ -85,10 +98,12 @@ function inPeriod(item: SourceItem, { since, until }: ScanOptions): boolean {
 /** The items of the source that are new or changed. Notes each `source_id` that is listed in `seen`. */
 async function* changedItems(job: SourceSync, known: Known, seen: Set<string>, unlisted: string[]) {
   const { db, connector, settings: { source, redact }, options, report } = job;
-  const { signal, full } = options;
+  const { signal, full, scope, leftOut } = options;
   const reasonFor = db.prepare("SELECT reason FROM skipped WHERE source = ? AND source_id = ?");
   const scan = connector.scan({
     signal,
+    leftOut,
+    reaches: scope && ((path) => scope.reaches(path)),
     unlisted(prefix, reason) {
       unlisted.push(prefix);
       report.skipped.push({ source_id: prefix, reason: redact(reason) });
@@ -146,7 +161,7 @@ export async function syncSource(job: SourceSync): Promise<void> {
   const { db, settings, options, report } = job;
   const { signal, full = false, dryRun, limit } = options;
   const writer = new IndexWriter(db);
-  const known = knownVersions(db, settings);
+  const known = knownVersions(job);
   const seen = new Set<string>();
   const unlisted: string[] = [];
   let batch: (Ingested | Unusable)[] = [];

@@ -28,6 +28,10 @@ export interface ScanContext {
   signal?: AbortSignal;
   /** Says that what lies under the `source_id` prefix could not be listed, so none of it is removed. */
   unlisted(prefix: string, reason: string): void;
+  /** For local files: only the paths that this passes have to be listed. */
+  reaches?(path: string): boolean;
+  /** For local files: hears of each folder or symlink that is not entered, so that no one watches it. */
+  leftOut?(path: string): void;
 }
 
 /** A source of documents. */

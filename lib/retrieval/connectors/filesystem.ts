@@ -87,6 +87,8 @@ export function filesystemConnector(
         return hiddenHere.has(path) || path.startsWith(indexFiles) ||
           selection.skips(path, isDirectory);
       },
+      reaches: context.reaches && ((path) => context.reaches!(path.slice(under.length))),
+      leftOut: (path) => context.leftOut?.(path.slice(under.length)),
       follow: config.follow_symlinks ? follow : undefined,
       unreadable: (path, error) =>
         context.unlisted(`${path.slice(under.length)}/`, messageOf(error)),

@@ -20,6 +20,10 @@ export interface WalkOptions {
   follow?(target: string): boolean;
   /** Hears of each folder below the start that cannot be listed. The walk goes on. */
   unreadable?(relativePath: string, error: unknown): void;
+  /** Walks only the files and folders that this passes. */
+  reaches?(relativePath: string): boolean;
+  /** Hears of each folder or symlink that is left out by any rule but `reaches`. */
+  leftOut?(relativePath: string): void;
 }
 
 /** Why a path that was listed cannot be opened; undefined when it has only vanished since. */
@@ -71,12 +75,17 @@ export function walkFiles(root: string, options: WalkOptions = {}): Iterable<Wal
     const rules = hasRules ? addIgnoreFile(inherited, root, folder) : inherited;
     const base = at.endsWith(sep) ? at : at + sep;
     for (const entry of entries) {
-      if (entry.name === ".git") continue;
       const [path, absolute] = [folder + entry.name, base + entry.name];
+      if (options.reaches?.(path) === false) continue;
       const target = entry.isSymlink ? linkTarget(absolute, options.follow) : undefined;
       const { isFile, isDirectory } = target?.info ?? entry;
-      if (!isFile && !isDirectory) continue;
-      if (options.skip?.(path, isDirectory) || rules?.ignores(isFile ? path : `${path}/`)) continue;
+      if (
+        entry.name === ".git" || (!isFile && !isDirectory) || options.skip?.(path, isDirectory) ||
+        rules?.ignores(isFile ? path : `${path}/`)
+      ) {
+        if (!entry.isFile) options.leftOut?.(path);
+        continue;
+      }
       if (isFile) yield { path, absolute };
       else if (!target) yield* walk(`${path}/`, absolute, rules);
       else if (!followed.has(target.real) && !base.startsWith(join(target.real, sep))) {
