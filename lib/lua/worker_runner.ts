@@ -2,6 +2,7 @@ import { MAX_TIMER_MS } from "../base/async.ts";
 import { siblingModule } from "../base/bundle.ts";
 import { explain } from "../base/explain.ts";
 import type { Json } from "../base/json.ts";
+import { trustSystemCertificates } from "../base/network.ts";
 import type { Grant } from "../sandbox/grants.ts";
 import { SandboxWorker, WORKER_LOST } from "../sandbox/worker.ts";
 import type { Outgoing } from "./apis/mod.ts";
@@ -27,6 +28,8 @@ class Cell {
   readonly #mailbox = new Mailbox();
 
   constructor(grants: readonly Grant[]) {
+    // A Worker may not set the variable that does this.
+    if (grants.some(({ kind }) => kind === "net")) trustSystemCertificates();
     const worker = (name: string, net: boolean) =>
       new SandboxWorker<VmMethods & HttpMethods>(
         siblingModule(import.meta.url, name),

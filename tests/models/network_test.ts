@@ -88,6 +88,11 @@ Deno.test("a company's authority is trusted from the system's store, or else the
   await using server = Deno.serve({ ...LOOPBACK, cert, key }, hello);
   using q = agentProject({ inside: chatAt(`https://127.0.0.1:${server.addr.port}/v1`) });
 
+  q.write({
+    "get.lua": `tool = { name = "get", description = "d", parameters = {} }
+      function tool.execute() return http.get("https://127.0.0.1:${server.addr.port}").body end`,
+  });
+
   // A store that cannot be read is no failure by itself.
   q.env.SSL_CERT_FILE = p.path("missing.pem");
   const { stderr } = await q.ok(ask("inside"), { code: 1 });
@@ -96,6 +101,7 @@ Deno.test("a company's authority is trusted from the system's store, or else the
   for (const variable of ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"]) {
     q.env[variable] = p.path("ca.pem");
     assert.equal((await q.json(ask("inside"))).output, "Hello");
+    assert.match((await q.ok(["tool", "test", "get.lua"])).stdout, /Hello/);
     delete q.env[variable];
   }
 });
