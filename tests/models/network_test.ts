@@ -101,7 +101,7 @@ Deno.test("a company's authority is trusted from the system's store, or else the
   for (const variable of ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"]) {
     q.env[variable] = p.path("ca.pem");
     assert.equal((await q.json(ask("inside"))).output, "Hello");
-    assert.match((await q.ok(["tool", "test", "get.lua"])).stdout, /Hello/);
+    assert.match((await q.ok(["tool", "test", "get.lua", "--trust"])).stdout, /Hello/);
     delete q.env[variable];
   }
 });
