@@ -37,5 +37,6 @@ export const gitDiff: Implementation = {
       },
       staged: { type: "boolean", description: "Show what is staged, not the working files" },
       path: { type: "string", description: "Only this file or folder, relative to the workspace" },
+      offset: { type: "integer", minimum: 0, description: "Where to go on, as a cut result says" },
     }),
 };

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../base/json.ts";
+import { LINE_RANGE } from "../base/line_range.ts";
 import { table, text } from "../config/fields.ts";
 import { fileScope, scopePaths } from "./file_scope.ts";
 import {
@@ -59,11 +60,7 @@ export const workspaceRead: Implementation = {
     reading(
       binding,
       "Read a text file, or a range of its lines.",
-      objectSchema({
-        path: FILE_PATH,
-        start_line: { type: "integer", minimum: 1, description: "The first line, counted from 1" },
-        end_line: { type: "integer", minimum: 1, description: "The last line, included" },
-      }, ["path"]),
+      objectSchema({ path: FILE_PATH, ...LINE_RANGE }, ["path"]),
     ),
 };
 

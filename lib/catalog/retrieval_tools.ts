@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import * as z from "zod/mini";
 import type { JsonObject } from "../base/json.ts";
+import { LINE_RANGE } from "../base/line_range.ts";
 import { suggest } from "../base/suggest.ts";
 import { table, text, texts } from "../config/fields.ts";
 import { embeddingEndpoint } from "../config/providers.ts";
@@ -112,6 +113,9 @@ export const get: Implementation = {
     reading(
       binding,
       "Read a whole indexed document.",
-      objectSchema({ id: { type: "string", description: "The id from a search result" } }, ["id"]),
+      objectSchema({
+        id: { type: "string", description: "The id from a search result" },
+        ...LINE_RANGE,
+      }, ["id"]),
     ),
 };

@@ -2,7 +2,7 @@
 // value, and key order is ignored, so it survives reformatting, rotation and another checkout.
 import { MIB } from "../base/files.ts";
 import { fingerprint } from "../base/hash.ts";
-import { canonicalJson, type Json, type JsonObject, own } from "../base/json.ts";
+import { canonicalJson, isObject, type Json, type JsonObject, own } from "../base/json.ts";
 import { scriptHash } from "../catalog/scripts.ts";
 import type { AgentPlan, Plan, ToolPlan } from "./plan.ts";
 
@@ -112,6 +112,16 @@ function keysOf(a: object, b: object): string[] {
   return [...new Set([...Object.keys(a), ...Object.keys(b)])];
 }
 
+/** Whether one of ctx's own tools has only gained optional arguments, which no recorded call used. */
+function onlyGrew(before: JsonObject, after: JsonObject): boolean {
+  const [old, now] = [before.schema, after.schema];
+  if (!isObject(after.implementation) || after.implementation.trust !== "builtin") return false;
+  if (!isObject(old) || !isObject(now) || !isObject(old.properties)) return false;
+  const offered = Object.entries(now.properties ?? {});
+  const kept = offered.filter(([name]) => Object.hasOwn(old.properties as JsonObject, name));
+  return canonicalJson({ ...now, properties: Object.fromEntries(kept) }) === canonicalJson(old);
+}
+
 /** Every difference, by name. */
 export function identityChanges(stored: Identity, current: Identity): Change[] {
   const changes: Change[] = [];
@@ -134,6 +144,7 @@ export function identityChanges(stored: Identity, current: Identity): Change[] {
       const hasScripts = Object.keys(before).some((part) => part.startsWith(SERVER_SCRIPT));
       for (const part of keysOf(before, after)) {
         if (part.startsWith(SERVER_SCRIPT) && !hasScripts) continue;
+        if (part === "schema" && onlyGrew(before, after)) continue;
         compare(`${subject}: ${part} changed`, before[part], after[part]);
       }
     }

@@ -1,6 +1,7 @@
 import { InputError } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { compileSchema } from "../base/json_schema.ts";
+import { fromColumn, LINE_RANGE, lineCount, type LineRange, linesIn } from "../base/line_range.ts";
 import { oneLine } from "../base/text.ts";
 import { objectSchema } from "../catalog/implementation.ts";
 import { sourceNames } from "../config/workspace.ts";
@@ -8,7 +9,7 @@ import type { ScriptSite } from "../profiles/site.ts";
 import { prepareQuery } from "../retrieval/prepare_query.ts";
 import { checkSelectors, selects } from "../retrieval/source_filter.ts";
 import { listSources } from "../retrieval/status.ts";
-import type { SearchMode } from "../retrieval/types.ts";
+import type { Document, SearchMode } from "../retrieval/types.ts";
 import type { Caller, OfferedTool } from "./offered_tool.ts";
 import type { SearchPool } from "./search_pool.ts";
 
@@ -59,6 +60,17 @@ function builtin<Args>(
   };
 }
 
+/** `document` with only some lines of its body, and the chunks that touch them. */
+function narrowed(document: Document, range: LineRange) {
+  const body = fromColumn(linesIn(document.body, range, document.source_id), range);
+  const { start_line = 1 } = range;
+  const end_line = start_line + lineCount(body) - 1;
+  const chunks = document.chunks.filter((chunk) =>
+    chunk.start_line <= end_line && chunk.end_line >= start_line
+  );
+  return { ...document, body, chunks, start_line, end_line, total_lines: lineCount(document.body) };
+}
+
 /** `search`, `get` and `sources`. */
 export function retrievalTools(
   { workspace, consent, extensions }: ScriptSite,
@@ -80,9 +92,9 @@ export function retrievalTools(
     return { results: await pool.search(query, signal) };
   }
 
-  async function get({ id }: { id: string }, { signal }: Caller) {
+  async function get({ id, ...range }: { id: string } & LineRange, { signal }: Caller) {
     const document = await pool.get(id, signal);
-    if (document) return document;
+    if (document) return Object.keys(range).length ? narrowed(document, range) : document;
     throw new InputError("not_found", `no document has the id "${oneLine(id, 100)}"`, {
       hint: "take an id from a search result",
     });
@@ -97,8 +109,11 @@ export function retrievalTools(
     ),
     builtin(
       "get",
-      "Read a whole indexed document.",
-      objectSchema({ id: { type: "string", description: "The id from a search result" } }, ["id"]),
+      "Read an indexed document, or the range of its lines that a search gave.",
+      objectSchema({
+        id: { type: "string", description: "The id from a search result" },
+        ...LINE_RANGE,
+      }, ["id"]),
       get,
     ),
     builtin(

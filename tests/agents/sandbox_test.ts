@@ -58,7 +58,7 @@ Deno.test("inside a Worker with a plan's grants, Deno refuses all but the grante
   };
   const read = (path) =>
     shipped.call("readLines", { fence, args: { path }, maxBytes: 999 }, signal);
-  assert.match(await read("docs/guide.md"), /^one/);
+  assert.match((await read("docs/guide.md")).text, /^one/);
   await assert.rejects(read("notes.txt"), /outside what the sandbox may read/);
   shipped.close();
 });
@@ -129,7 +129,7 @@ Deno.test("list and search show the project's files and nothing hidden", async (
     "docs/guide.md\n",
     "notes.txt\n",
     "notes.txt:1: PRIVATE to docs",
-    "docs/guide.md:2: two\n[cut: more than 1 lines match]",
+    "docs/guide.md:2: two\n[cut: more than 1 lines match; raise limit, or narrow path or query]",
     "[no matches]",
   ]);
 });

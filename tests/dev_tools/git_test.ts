@@ -38,7 +38,10 @@ Deno.test("status and diff show the workspace's part of a repository, less its s
     echo staged > src/b.txt; echo SECRET > src/k.pem; git add -A
     echo unstaged > 'é a.txt'; echo SECRET2 > .env; echo SECRET > ../above.txt; touch new .env.local`);
   const [status, ...diffs] = await p.outputs();
-  assert.equal(status, "## topic\nM  src/b.txt\n M é a.txt\n?? new");
+  assert.equal(
+    status,
+    "## topic\nM  src/b.txt\n M é a.txt\n?? new\n[left out: 3 files that no tool may read]",
+  );
   assert.deepEqual(diffs.map((text) => text.match(/^\+\w+/gm)?.join()), [
     "+unstaged",
     "+staged",
@@ -49,7 +52,27 @@ Deno.test("status and diff show the workspace's part of a repository, less its s
   ]);
   assert.match(diffs[4], /^error: \*\.txt does not exist/);
   assert.match(diffs[5], /^error: staged changes cannot be compared with a range/);
-  assert.match(diffs[0], /^\[left out: 1 file[^]*^--- a\/é a\.txt/m);
+  assert.match(diffs[0], /^\[left out: 2 files[^]*^--- a\/é a\.txt/m);
+});
+
+Deno.test("a diff names every changed file first, new ones too, and the rest can be paged", async () => {
+  const calls = [diff({ base: "HEAD" }), diff({ base: "HEAD", offset: 65_436 })];
+  using p = repository([...calls, diff({ path: "z.js" }), diff({ path: "fresh" })], {
+    "z.js": "a\n",
+  });
+  await p.sh(`git init -q; git add -A; git commit -qm one; seq 15000 > a.lock; echo last > z.js
+    git add -A; mkdir fresh; echo 'code();' > fresh/new.js; ln -s ../../mark.sh fresh/link`);
+  const [first, second, staged, fresh] = await p.outputs();
+  assert.match(
+    first,
+    /^\[4 changed files]\nA a.lock\nM z.js\n\?\? fresh\/link\n\?\? fresh\/new.js\n\n/,
+  );
+  const [, start] = /^([^]*)\n\[cut: .*go on with offset=65436]$/.exec(first);
+  assert.equal((start + second).match(/^\+\d+$/gm).length, 15_000);
+  assert.match(second, /^\+last$[^]*^\+code\(\);$/m);
+  assert.match(staged, /^\[not shown: the staged changes of 1 file/);
+  assert.match(fresh, /^\+code\(\);$/m);
+  assert.doesNotMatch(fresh, /bin\/sh/);
 });
 
 Deno.test("base names only commits, and path only what may be read", async () => {

@@ -18,8 +18,9 @@ export interface Hit {
   /** The tool that found it, and its place in that tool's results. */
   foundBy: string;
   rank: number;
-  /** Its text, or the whole lines at the start of it, once it has been opened. */
+  /** The lines of its text that were opened, and the number of the first. */
   body?: string;
+  firstLine?: number;
 }
 
 /** Hits, best first, and what went wrong on the way. */
@@ -58,7 +59,9 @@ export function gatherEvidence({ messages, tools }: ModelRequest): Evidence {
       const { body } = value;
       const hit = hits.get(String(value.id));
       const bodyWasCut = cut && Object.keys(value).at(-1) === "body";
-      if (hit) hit.body = bodyWasCut ? body.slice(0, body.lastIndexOf("\n") + 1) : body;
+      if (!hit) continue;
+      hit.body = bodyWasCut ? body.slice(0, body.lastIndexOf("\n") + 1) : body;
+      hit.firstLine = typeof value.start_line === "number" ? value.start_line : 1;
     }
   }
   return {

@@ -4,11 +4,13 @@ import { isObject, type JsonObject } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
 import { localResponse } from "../local_response.ts";
 import type { Model, ModelRequest, ModelResponse, ToolSpec } from "../model.ts";
-import { type Evidence, gatherEvidence, GET, SEARCH } from "./evidence.ts";
+import { type Evidence, gatherEvidence, GET, type Hit, SEARCH } from "./evidence.ts";
 import { bestPassages, type Passage } from "./passages.ts";
 
 const MAX_SEARCHES = 8;
 const MAX_OPENED = 5;
+/** How many lines are opened before and after those that the search pointed to. */
+const [LINES_BEFORE, LINES_AFTER] = [100, 200];
 const MAX_QUERY_CHARS = 1000;
 const NOTICE = "Offline answer, made with no language model.";
 
@@ -32,6 +34,11 @@ function calling(prefix: string, calls: [ToolSpec, JsonObject][]): ModelResponse
 function openerFor(search: string, openers: ToolSpec[]): ToolSpec {
   const family = (name: string) => name.replace(/[^._-]*$/, "");
   return openers.find(({ name }) => family(name) === family(search)) ?? openers[0]!;
+}
+
+function linesAround({ lines }: Hit): JsonObject {
+  if (!lines) return {};
+  return { start_line: Math.max(1, lines[0] - LINES_BEFORE), end_line: lines[1] + LINES_AFTER };
 }
 
 function quote({ hit, lines, text }: Passage, index: number): string {
@@ -74,7 +81,10 @@ function nextTurn(request: ModelRequest): ModelResponse {
   const openers = tools.filter((tool) => tool.implementation === GET && propertiesOf(tool).id);
   if (turn === 1 && openers.length && evidence.hits.length) {
     const best = evidence.hits.slice(0, MAX_OPENED);
-    return calling("get", best.map(({ id, foundBy }) => [openerFor(foundBy, openers), { id }]));
+    return calling(
+      "get",
+      best.map((hit) => [openerFor(hit.foundBy, openers), { id: hit.id, ...linesAround(hit) }]),
+    );
   }
   return localResponse(answer(question, evidence));
 }

@@ -24,6 +24,7 @@ export interface Passage {
 /** Splits a body into paragraphs, joining short ones and dividing long ones. */
 function paragraphs(hit: Hit): Passage[] {
   const lines = hit.body?.split(/\r?\n/) ?? [];
+  const { firstLine = 1 } = hit;
   const found: Passage[] = [];
   let heading = "";
   for (let first = 0; first < lines.length; first++) {
@@ -42,7 +43,7 @@ function paragraphs(hit: Hit): Passage[] {
       last = next;
     }
     const text = lines.slice(first, last + 1).join("\n");
-    found.push({ hit, text, lines: [first + 1, last + 1], heading });
+    found.push({ hit, text, lines: [firstLine + first, firstLine + last], heading });
     first = last;
   }
   return found;

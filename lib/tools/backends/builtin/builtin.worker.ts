@@ -1,6 +1,6 @@
 // The Worker in which built-in tools run. What it can do is set by its grants, not by this list.
 import { serve } from "../../../sandbox/serve.ts";
-import { readLines, readPage } from "./read_file.ts";
+import { readLines } from "./read_file.ts";
 
 const diff = () => import("./unified_diff.ts");
 const apply = () => import("./apply_edit.ts");
@@ -19,9 +19,8 @@ function lazy<Module extends Record<Name, (payload: never) => unknown>, Name ext
 
 const methods = {
   readLines,
-  readPage,
   list: lazy(tree, "list"),
-  grep: lazy(tree, "grep"),
+  grep: lazy(() => import("./search_files.ts"), "grep"),
   planEdit: lazy(plan, "planEdit"),
   applyEdit: lazy(apply, "applyEdit"),
   settleEdit: lazy(apply, "settleEdit"),

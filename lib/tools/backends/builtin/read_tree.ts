@@ -1,17 +1,21 @@
 import { join } from "node:path";
 import picomatch from "picomatch";
 import { CtxError } from "../../../base/errors.ts";
-import { readBytes, statIfPresent } from "../../../base/files.ts";
+import { statIfPresent } from "../../../base/files.ts";
 import { portablePath } from "../../../base/paths.ts";
-import { decodeText, looksBinary, withLf } from "../../../base/text.ts";
-import { walkFiles } from "../../../retrieval/connectors/walk.ts";
+import { count, headBytes, utf8 } from "../../../base/text.ts";
+import { type WalkedFile, walkFiles } from "../../../retrieval/connectors/walk.ts";
 import { type Fence, type FileCall, locate, whyHidden } from "./fence.ts";
-import { MAX_FILE_BYTES } from "./read_file.ts";
 
-/** Longer lines, as in minified files, are left out whole: a cut could split a secret. */
-const MAX_LINE = 1000;
+/** How many files or folders a note names. */
+const MAX_NAMED = 8;
 
-function filesAt(fence: Fence, path: string): Iterable<{ path: string; absolute: string }> {
+/** The file at `path`, or the files under it. `unreadable` hears of folders that cannot be listed. */
+export function filesAt(
+  fence: Fence,
+  path: string,
+  unreadable: (folder: string) => void,
+): Iterable<WalkedFile> {
   const absolute = locate(fence, path, "read");
   const info = statIfPresent(absolute);
   if (!info) throw new CtxError("not_found", `${path} does not exist`);
@@ -20,7 +24,43 @@ function filesAt(fence: Fence, path: string): Iterable<{ path: string; absolute:
   return walkFiles(fence.root, {
     under: under === "." ? undefined : under,
     skip: (relative) => whyHidden(fence, join(fence.root, relative)) !== undefined,
+    unreadable: (folder) => unreadable(`${folder}/`),
   });
+}
+
+/** A path as one line of a result. */
+export function shownPath(path: string): string {
+  return /\p{Cc}/u.test(path) ? JSON.stringify(path) : path;
+}
+
+/** The first few of `names`, and how many more there are. */
+export function someOf(names: readonly string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+  return names.slice(0, MAX_NAMED).map(shownPath).join(", ") + more;
+}
+
+/** As many of `lines` as fit in `maxBytes` together with the notes on that many. */
+export function fittingLines(
+  lines: readonly string[],
+  maxBytes: number,
+  notesFor: (shown: number) => string[],
+): string {
+  let [shown, size] = [0, 0];
+  while (shown < lines.length && size <= maxBytes) size += utf8(lines[shown++]!).length + 1;
+  while (true) {
+    const text = [...lines.slice(0, shown), ...notesFor(shown)].join("\n");
+    if (shown <= 1 || headBytes(text, maxBytes).length === text.length) return text;
+    shown -= Math.ceil(shown / 50);
+  }
+}
+
+/** Says what a listing of the folder `under` leaves out, by the folders that hold most of it. */
+function cutNote(rest: readonly string[], under: string): string {
+  const folderOf = (path: string) => path.slice(0, path.indexOf("/", under.length) + 1) || under;
+  const folders = [...Map.groupBy(rest, folderOf)].sort(([, a], [, b]) => b.length - a.length)
+    .map(([folder, { length }]) => `${folder || "./"} (${length})`);
+  const files = count(rest.length, "more file");
+  return `[cut: truncated; ${files}, in ${someOf(folders)}; narrow path or glob]`;
 }
 
 /** The files under a folder, one on each line. A glob with no slash matches names at any depth. */
@@ -28,46 +68,17 @@ export function list(
   { fence, args, maxBytes }: FileCall<{ path?: string; glob?: string }>,
 ): string {
   const folder = args.path || ".";
-  const base = locate(fence, folder, "read");
-  const matches = args.glob
-    ? picomatch(args.glob, { dot: true, basename: !args.glob.includes("/") })
-    : () => true;
-  let listing = "";
-  for (const { path, absolute } of filesAt(fence, folder)) {
-    if (matches(path) || matches(portablePath(base, absolute))) listing += `${path}\n`;
-    if (listing.length > maxBytes) break;
-  }
-  return listing || "[no files]";
-}
-
-function searchableText(path: string, encoding?: string): string {
-  try {
-    const bytes = readBytes(path, MAX_FILE_BYTES);
-    return looksBinary(bytes, encoding) ? "" : withLf(decodeText(bytes, encoding).text);
-  } catch {
-    // Too large, unreadable or gone: it has no lines to offer.
-    return "";
-  }
-}
-
-/** The lines that hold a literal text, as `path:line: text`. */
-export function grep(
-  { fence, args }: FileCall<{ query: string; path?: string; limit?: number }>,
-): string {
-  const { query, limit = 100 } = args;
-  const hits: string[] = [];
-  for (const { path, absolute } of filesAt(fence, args.path || ".")) {
-    const text = searchableText(absolute, fence.encoding);
-    if (!text.includes(query)) continue;
-    for (const [index, line] of text.split("\n").entries()) {
-      if (!line.includes(query)) continue;
-      if (hits.length === limit) return `${hits.join("\n")}\n[cut: more than ${limit} lines match]`;
-      hits.push(
-        `${path}:${index + 1}: ${
-          line.length > MAX_LINE ? `[a line of ${line.length} characters]` : line
-        }`,
-      );
-    }
-  }
-  return hits.join("\n") || "[no matches]";
+  const base = portablePath(fence.root, locate(fence, folder, "read"));
+  const under = base === "." ? "" : `${base}/`;
+  const glob = args.glob?.normalize();
+  const isMatch = glob && picomatch(glob, { dot: true, basename: !glob.includes("/") });
+  const matches = (path: string) => !isMatch || isMatch(path.normalize());
+  const closed: string[] = [];
+  const paths = Array.from(filesAt(fence, folder, (name) => closed.push(name)), ({ path }) => path)
+    .filter((path) => matches(path) || matches(path.slice(under.length)));
+  const listing = fittingLines(paths.map(shownPath), maxBytes - 1, (shown) => [
+    ...shown < paths.length ? [cutNote(paths.slice(shown), under)] : [],
+    ...closed.length ? [`[not listed, as they cannot be read: ${someOf(closed)}]`] : [],
+  ]);
+  return listing ? `${listing}\n` : "[no files]";
 }

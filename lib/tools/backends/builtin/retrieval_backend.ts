@@ -1,12 +1,18 @@
 import { CtxError } from "../../../base/errors.ts";
 import type { Json, JsonObject } from "../../../base/json.ts";
+import {
+  fromColumn,
+  headLines,
+  lineCount,
+  type LineRange,
+  linesIn,
+} from "../../../base/line_range.ts";
 import { utf8 } from "../../../base/text.ts";
 import type { RetrievalSettings } from "../../../catalog/retrieval_tools.ts";
 import { prepareQuery } from "../../../retrieval/prepare_query.ts";
 import { selects } from "../../../retrieval/source_filter.ts";
 import { markStale } from "../../../retrieval/stale.ts";
 import type { BackendFactory } from "../../backend.ts";
-import { bounded } from "../../output.ts";
 import { sandboxFor } from "./sandbox.ts";
 
 type SearchArguments = {
@@ -16,15 +22,33 @@ type SearchArguments = {
   filters?: { source?: string; since?: string };
 };
 
-/** A document whose body is cut so that the whole stays valid JSON within `maxBytes`. */
-function fitted(head: JsonObject, body: string, maxBytes: number): JsonObject {
-  for (let room = maxBytes; room > 0;) {
-    const document = { ...head, body: bounded(body, room).text };
+/**
+ * A document with the lines of its body that were asked for, cut so that the whole stays valid JSON
+ * within `maxBytes`. Unless that is all of the body, it says which lines it holds.
+ */
+function fitted(
+  head: JsonObject,
+  lines: string,
+  range: LineRange,
+  total_lines: number,
+  maxBytes: number,
+): JsonObject {
+  const { start_line = 1 } = range;
+  const isRange = (range.start_line ?? range.end_line ?? range.start_column) !== undefined;
+  const whole = fromColumn(lines, range);
+  for (let room = maxBytes;;) {
+    const { text: body, next } = headLines(whole, range, room);
+    const end_line = start_line + lineCount(body) - 1;
+    const document = {
+      ...head,
+      ...isRange || next ? { start_line, end_line, total_lines } : {},
+      body,
+      ...next ? { cut: `truncated; go on with ${next}` } : {},
+    };
     const size = utf8(JSON.stringify(document)).length;
-    if (size <= maxBytes) return document;
+    if (size <= maxBytes || room <= 0) return document;
     room = Math.min(room - 1, Math.floor(room * maxBytes / size));
   }
-  return { ...head, body };
 }
 
 /** Search and get. The supervisor embeds the query, so the Worker needs only to read the index. */
@@ -56,7 +80,10 @@ export const retrievalBackend: BackendFactory = (tool, site) => {
     return { results } as unknown as Json;
   }
 
-  async function get(id: string, signal: AbortSignal): Promise<Json> {
+  async function get(
+    { id, ...range }: { id: string } & LineRange,
+    signal: AbortSignal,
+  ): Promise<Json> {
     const found = await sandbox.call("get", { indexPath, id, sources: allowed }, signal);
     // One answer for both cases, so that a model cannot probe another source's ids.
     if (!found) {
@@ -67,7 +94,14 @@ export const retrievalBackend: BackendFactory = (tool, site) => {
     }
     // The chunks would only repeat the body.
     const { body, chunks: _chunks, ...head } = found;
-    return fitted(head as unknown as JsonObject, site.redact(body), tool.maxOutputBytes);
+    const lines = site.redact(linesIn(body, range, head.source_id));
+    return fitted(
+      head as unknown as JsonObject,
+      lines,
+      range,
+      lineCount(body),
+      tool.maxOutputBytes,
+    );
   }
 
   return {
@@ -75,6 +109,6 @@ export const retrievalBackend: BackendFactory = (tool, site) => {
     call: (args, { signal }) =>
       tool.implementation.backend === "retrieval.search"
         ? search(args as SearchArguments, signal)
-        : get(args.id as string, signal),
+        : get(args as { id: string }, signal),
   };
 };

@@ -2,11 +2,10 @@
 // stays as it is even where it is not valid, or where its encoding has two ways to write a letter.
 import { type DecodedText, decodeText, utf8 } from "../../../base/text.ts";
 import type { Alphabet } from "./alphabet.ts";
+import { SET_ENCODING } from "./read_file.ts";
 
 /** A file's bytes, and what they decode to. */
 export type SavedText = DecodedText & { bytes: Uint8Array };
-
-const SET_ENCODING = "if it has another encoding, set `encoding` in [workspace]";
 
 function encode(text: string, encoding: string, alphabet?: Alphabet): Uint8Array | string {
   if (encoding === "utf-8") return utf8(text);

@@ -2,10 +2,14 @@ import { join } from "node:path";
 import { CtxError } from "../../../base/errors.ts";
 import { statIfPresent } from "../../../base/files.ts";
 import { portablePath } from "../../../base/paths.ts";
-import { count } from "../../../base/text.ts";
+import type { Redact } from "../../../base/secrets.ts";
+import { count, headBytes } from "../../../base/text.ts";
 import type { BackendFactory } from "../../backend.ts";
+import { NOTE_BYTES, page } from "../../output.ts";
 import { type Fence, locate, whyHidden } from "../builtin/fence.ts";
 import { fenceOf } from "../builtin/file_backend.ts";
+import { fittingLines, shownPath } from "../builtin/read_tree.ts";
+import { newFileDiffs } from "./new_file_diff.ts";
 import { SafeGit } from "./safe_git.ts";
 
 /** Looking inside a submodule would start a git that obeys the submodule's own config. */
@@ -23,22 +27,34 @@ const DIFF = [
   "--dst-prefix=b/",
 ];
 
-type DiffArguments = { base?: string; staged?: boolean; path?: string };
+/** How much of one diff can be paged through. */
+const MAX_DIFF_BYTES = 16_000_000;
+
+type DiffArguments = { base?: string; staged?: boolean; path?: string; offset?: number };
 
 function isHidden(fence: Fence, path: string): boolean {
   return whyHidden(fence, join(fence.root, path)) !== undefined;
 }
 
-async function status(git: SafeGit, fence: Fence): Promise<string> {
+function leftOut(hidden: number): string[] {
+  return hidden ? [`[left out: ${count(hidden, "file")} that no tool may read]`] : [];
+}
+
+async function status(git: SafeGit, fence: Fence, maxBytes: number): Promise<string> {
   const options = ["--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=normal"];
   const listing = await git.text(["status", ...options, NO_SUBMODULES, "--", "."]);
   const [branch, ...entries] = listing.split("\0").filter(Boolean);
   const lines = entries.flatMap((entry) => {
     const path = entry.slice(3 + git.prefix.length) || "./";
     if (isHidden(fence, path)) return [];
-    return entry.slice(0, 3) + (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+    return entry.slice(0, 3) + shownPath(path);
   });
-  return [branch, ...lines.length ? lines : ["[no changes]"]].join("\n");
+  if (entries.length === 0) return `${branch}\n[no changes]`;
+  return fittingLines([branch!, ...lines], maxBytes, (shown) => {
+    const rest = lines.length + 1 - shown;
+    const cut = `[cut: truncated; ${count(rest, "more line")}; git.diff with base=HEAD names all]`;
+    return [...rest ? [cut] : [], ...leftOut(entries.length - lines.length)];
+  });
 }
 
 /** Only commits: a blob or a tree, such as `HEAD:.env`, would be shown under another name. */
@@ -68,29 +84,61 @@ function excluding(path: string): string {
     : `:(exclude,literal)${path}`;
 }
 
-async function diffCommand(git: SafeGit, fence: Fence, { base, staged, path }: DiffArguments) {
+/** The changed files, then their diffs. Untracked ones count where the working files are compared. */
+async function diff(git: SafeGit, fence: Fence, given: DiffArguments, redact: Redact) {
+  const { base, staged, path } = given;
   if (staged && base?.includes("..")) {
     throw new CtxError("invalid_value", "staged changes cannot be compared with a range", {
       hint: "give one commit as base, or leave staged out",
     });
   }
   const place = locate(fence, path || ".", "read");
-  const under = portablePath(fence.root, place);
+  const under = ["--", `:(literal)${portablePath(fence.root, place)}`];
   const what = [
     ...staged ? ["--cached"] : [],
     ...base ? [await revision(git, base)] : [],
-    "--",
-    `:(literal)${under}`,
+    ...under,
   ];
-  const changed = await git.text([...DIFF, "--name-only", "-z", "--no-renames", ...what]);
+  const names = [...DIFF, "--name-status", "-z", "--no-renames"];
+  const pairsIn = (listing: string) => [...listing.matchAll(/([^\0]+)\0([^\0]+)\0/g)];
+  const [tracked, others, inIndex] = await Promise.all([
+    git.text([...names, ...what]),
+    staged || base?.includes("..")
+      ? ""
+      : git.text(["ls-files", "--others", "--exclude-standard", "-z", ...under]),
+    staged || base ? "" : git.text([...names, "--cached", ...under]),
+  ]);
+  const changes = [
+    ...pairsIn(tracked).map(([, mark, name]) => ({ mark: mark!, name: name! })),
+    ...others.split("\0").filter(Boolean).map((name) => ({ mark: "??", name })),
+  ];
   // "No changes" would be believed. A deleted file is among the changed ones.
-  if (!changed && !statIfPresent(place)) {
+  if (changes.length === 0 && !inIndex && !statIfPresent(place)) {
     throw new CtxError("not_found", `${path} does not exist`, {
       hint: "name one file or folder; a glob is not expanded",
     });
   }
-  const hidden = [...new Set(changed.split("\0"))].filter((name) => name && isHidden(fence, name));
-  return { args: [...DIFF, ...what, ...hidden.map(excluding)], hidden: hidden.length };
+  const { shown = [], hidden = [] } = Object.groupBy(
+    changes,
+    ({ name }) => isHidden(fence, name) ? "hidden" : "shown",
+  );
+  const excluded = hidden.filter(({ mark }) => mark !== "??").map(({ name }) => excluding(name));
+  const output = await git.output([...DIFF, ...what, ...excluded], MAX_DIFF_BYTES);
+  const untracked = shown.filter(({ mark }) => mark === "??").map(({ name }) => name);
+  const stagedFiles = count(pairsIn(inIndex).length, "file");
+  const head = [
+    ...leftOut(hidden.length),
+    ...inIndex
+      ? [`[not shown: the staged changes of ${stagedFiles}; pass staged, or base=HEAD]`]
+      : [],
+    ...shown.length ? [`[${count(shown.length, "changed file")}]`] : [],
+    ...shown.map(({ mark, name }) => `${mark} ${shownPath(name)}`),
+  ].join("\n");
+  const { whole } = output;
+  const body = whole === undefined
+    ? `${output.ends(redact)[0]}\n[cut: the rest is too large; ask for one path]`
+    : redact(whole + newFileDiffs(fence, untracked));
+  return [redact(head), body].filter(Boolean).join("\n\n") || "[no changes]";
 }
 
 /** `git.status` and `git.diff`. The supervisor starts git, so no Worker needs the right to spawn. */
@@ -99,12 +147,12 @@ export const gitBackend: BackendFactory = (tool, site) => {
   return {
     async call(given, { signal }) {
       const git = await SafeGit.open(fence.root, signal);
-      if (tool.implementation.backend === "git.status") return await status(git, fence);
-      const { args, hidden } = await diffCommand(git, fence, given);
-      const output = await git.output(args, tool.maxOutputBytes);
-      const note = hidden ? `[left out: ${count(hidden, "file")} that no tool may read]\n` : "";
-      const cut = output.whole === undefined ? "\n[cut: truncated; ask for one path]" : "";
-      return note + output.ends(site.redact)[0] + cut || "[no changes]";
+      const maxBytes = tool.maxOutputBytes;
+      if (tool.implementation.backend === "git.status") return await status(git, fence, maxBytes);
+      const text = await diff(git, fence, given, site.redact);
+      const { offset = 0 } = given as DiffArguments;
+      if (offset === 0 && headBytes(text, maxBytes).length === text.length) return text;
+      return page(text, offset, Math.max(maxBytes - NOTE_BYTES, maxBytes >> 1));
     },
   };
 };
