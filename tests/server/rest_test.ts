@@ -25,6 +25,8 @@ Deno.test("the REST routes answer as the CLI does", async () => {
     ...document,
     result: document,
   });
+  const line = await body("/tools/get", { id: document.id, start_line: 1, end_line: 1 });
+  assert.deepEqual([line.body, line.end_line], [document.body.split(/(?<=\n)/)[0], 1]);
   const sources = await body("/tools/sources");
   assert.equal(sources.sources[0].healthy, true);
   assert.deepEqual(await body("/tools/sources", " "), { ...sources, result: sources });
@@ -44,6 +46,7 @@ Deno.test("the REST routes answer as the CLI does", async () => {
       ["/tools/search", { query: "a", mode: "semantic" }, 400, "embeddings_disabled"],
       ["/tools/greet", { name: 1 }, 400, "bad_request"],
       ["/profiles/triage/prompt", {}, 400, "bad_request"],
+      ["/tools/get", { id: document.id, start_line: 9999 }, 400, "bad_request"],
       ["/tools/get", { id: "x" }, 404, "not_found"],
       ["/tools/constructor", {}, 404, "not_found"],
       ["/profiles/%zz/prompt", {}, 404, "not_found"],
