@@ -40,3 +40,12 @@ Deno.test("a byte order mark wins over a source's encoding, and that over the wo
   p.write({ ".ctx/config.toml": config("ansi") });
   assert.match((await p.ok(["sync"], { code: 2 })).stderr, /config.toml:2.*[^]*windows-1252/);
 });
+
+Deno.test("a source's root and globs match names in either normal form", async () => {
+  using p = indexed(
+    { "cafe\u0301/menu.md": "soup", "cafe\u0301/prive\u0301/pay.md": "soup" },
+    '[connectors.filesystem.a]\nroot = "caf\u00e9"\nexclude_globs = ["priv\u00e9/"]\n',
+  );
+  await p.sync();
+  assert.deepEqual(await p.find("soup"), ["menu.md"]);
+});

@@ -75,11 +75,12 @@ function shortened(passage: Passage, asked: Set<string>): Passage {
 
 /**
  * Ranks by BM25 over the passages at hand. It leans toward passages with all of the question's
- * words, what the search ranked first, and prose, unless the question names an identifier.
+ * words, what the search ranked first, and prose, or the identifier that the question names.
  */
 export function bestPassages(question: string, hits: readonly Hit[]): Passage[] {
   const asked = new Set(termsOf(question));
   const proseWeight = IDENTIFIER.test(question) ? 1 : 1.5;
+  const names = question.match(/\w+/g)?.filter((word) => IDENTIFIER.test(word)) ?? [];
   const all = hits.flatMap(candidates).map((passage) => {
     const terms = termsOf(`${passage.heading}\n${passage.text}`);
     const matches = Map.groupBy(terms.filter((term) => asked.has(term)), (term) => term);
@@ -96,6 +97,7 @@ export function bestPassages(question: string, hits: readonly Hit[]): Passage[] 
     }
     const { hit, lines } = passage;
     score *= (1 + matches.size / (asked.size || 1)) * (PROSE_FILE.test(hit.path) ? proseWeight : 1);
+    if (names.some((name) => passage.text.includes(name))) score *= 2;
     const inBestChunk = lines && hit.lines && lines[0] <= hit.lines[1] && lines[1] >= hit.lines[0];
     // A semantic hit may share no word with the question; its best chunk still counts a little.
     if (inBestChunk) score = score * 1.2 + 0.01;

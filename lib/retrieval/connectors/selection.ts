@@ -24,8 +24,14 @@ function matcher(globs: readonly string[]): (path: string) => boolean {
   const patterns = globs.map((glob) =>
     (glob.includes("/") ? glob : `**/${glob}`).replace(/\/$/, "/**").replace(/^\.?\//, "")
   );
-  const expressions = patterns.map((pattern) => picomatch.makeRe(pattern, { dot: true }));
-  return (path) => expressions.some((expression) => expression.test(path));
+  const expressions = patterns.map((pattern) =>
+    picomatch.makeRe(pattern.normalize(), { dot: true })
+  );
+  return (given) => {
+    // A name from macOS may be in another Unicode normal form than the glob that was typed.
+    const path = given.normalize();
+    return expressions.some((expression) => expression.test(path));
+  };
 }
 
 /** Which of a source's paths (relative, with forward slashes) are indexed. */
