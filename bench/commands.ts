@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { type ContextWorkspace, openWorkspace } from "../lib/mod.ts";
 import { findLocations } from "../lib/config/locations.ts";
 import { loadWorkspace } from "../lib/config/workspace.ts";
-import type { RunStarted } from "../lib/runs/events.ts";
-import { Journal } from "../lib/runs/journal.ts";
+import { openJournal } from "../lib/journal/open.ts";
+import { entryOf, stateOf } from "../lib/journal/rows.ts";
 import { CTX, makeWorkspace, median, timed } from "./support.ts";
 
 /** GNU time counts in steps of 10 ms, so one sample is a batch of processes. */
@@ -80,15 +80,13 @@ async function storedRuns(root: string, stored: number) {
   });
   const workspace = openWorkspace(locations);
   const record = await workspace.resume(await readyRun(workspace));
-  using journal = Journal.open(loadWorkspace(locations));
-  const events = journal.events(journal.find(record.id).key);
-  journal.transaction(() => {
-    for (let copies = 1; copies < stored; copies++) {
-      const { key, id } = journal.addRun(crypto.randomUUID(), events[0] as RunStarted);
-      for (const event of events) journal.append(key, event);
-      journal.setStatus(key, record.status, { ...record, id });
-    }
-  });
+  await using journal = openJournal(loadWorkspace(locations));
+  const state = stateOf(await journal.read(record.id));
+  for (let copies = 1; copies < stored; copies++) {
+    const id = crypto.randomUUID();
+    await using lease = (await journal.own(id))!;
+    await lease.append({ runs: [entryOf({ ...state, id }, state.events)] });
+  }
   return { root, workspace, id: record.id };
 }
 

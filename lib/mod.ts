@@ -21,23 +21,29 @@ export {
   openWorkspace,
 } from "./host/open_workspace.ts";
 
-export type { RunError, RunEvent, RunStatus } from "./runs/events.ts";
-export type { Inspection, ToolInvocation } from "./runs/inspect.ts";
+export type { Inspection, ToolInvocation } from "./host/inspect.ts";
+export type { PruneOptions } from "./host/prune.ts";
+export {
+  type AgentSession,
+  type AgentSessionOptions,
+  type CommittedEvent,
+  RunRefused,
+} from "./host/runs.ts";
+export type { Exported } from "./host/travel.ts";
+
+export type { RunError, RunEvent } from "./core/events.ts";
+export type { PendingCall, RunRecord } from "./core/record.ts";
+export type { RunStatus, Usage } from "./core/state.ts";
+export type { Pruned } from "./journal/journal.ts";
+export type { Replayed, ReplayOptions } from "./replay/replay.ts";
 export type {
   ApprovalAnswer,
   ApprovalHandler,
   Progress,
   ResumeOptions,
   RunOptions,
-} from "./runs/options.ts";
-export type { Pruned, PruneOptions } from "./runs/prune.ts";
-export type { PendingCall, RunRecord } from "./runs/record.ts";
-export type { Replayed, ReplayOptions } from "./runs/replay.ts";
-export { RunRefused } from "./runs/resume.ts";
-export type { CommittedEvent } from "./runs/run_tree.ts";
-export type { Usage } from "./runs/state.ts";
-export type { Exported } from "./runs/travel/export.ts";
-export type { Imported } from "./runs/travel/import.ts";
+} from "./runtime/options.ts";
+export type { Imported } from "./transfer/import.ts";
 
 export type * from "./profiles/deprecated.ts";
 export type {

@@ -27,3 +27,11 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 export function sleepSync(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }
+
+/** What a local store gives at once, and a remote one later. */
+export type Awaitable<T> = T | Promise<T>;
+
+/** Like `Promise.then`, but a value that is there already gives its result at once. */
+export function andThen<T, U>(value: Awaitable<T>, use: (value: T) => U): Awaitable<U> {
+  return value instanceof Promise ? value.then(use) : use(value);
+}

@@ -3,7 +3,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { canonicalJson } from "./json.ts";
 import { decodeText, utf8, withLf } from "./text.ts";
 
-/** SHA-256 in hex. For bulk data, `crypto.subtle.digest` is faster. */
+/** SHA-256 in hex. */
 export function sha256Hex(data: string | Uint8Array): string {
   return sha256(typeof data === "string" ? utf8(data) : data).toHex();
 }
@@ -18,4 +18,9 @@ export function textFileHash(bytes: Uint8Array): string {
 /** A 128-bit fingerprint of a JSON value that ignores key order. */
 export function fingerprint(value: unknown): string {
   return sha256Hex(canonicalJson(value)).slice(0, 32);
+}
+
+/** SHA-256 in hex, for bulk data. */
+export async function digest(bytes: Uint8Array): Promise<string> {
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as BufferSource)).toHex();
 }

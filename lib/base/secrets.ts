@@ -43,24 +43,34 @@ export type Redact = (text: string) => string;
 const MIN_SECRET_LENGTH = 8;
 const MIN_LINE_LENGTH = 20;
 
-/** Hides the current values of the variables `names`, as they are and as JSON or a URL spells them. */
-export function redactor(names: Iterable<string>): Redact {
-  const forms = new Map<string, string>();
-  for (const name of names) {
+/** One way in which a text can hold the value of the variable `name`. */
+export interface SecretForm {
+  name: string;
+  text: string;
+}
+
+/** The current values of the variables `names`, as they are and as JSON or a URL spells them. */
+export function secretForms(names: Iterable<string>): SecretForm[] {
+  return [...names].flatMap((name) => {
     const value = optionalEnv(name)?.trim() ?? "";
-    if (value.length < MIN_SECRET_LENGTH) continue;
+    if (value.length < MIN_SECRET_LENGTH) return [];
     // A diff or a search puts its own marks between the lines of a key.
-    const lines = value.split("\n").map((line) => line.trim()).filter((line) =>
-      line.length >= MIN_LINE_LENGTH
+    const lines = value.split("\n").map((line) => line.trim())
+      .filter((line) => line.length >= MIN_LINE_LENGTH);
+    // Stored blobs name a form by its place, so a new one goes last.
+    const texts = [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), ...lines];
+    return [...new Set(texts)].map((text) => ({ name, text }));
+  });
+}
+
+/** Hides every form of the variables `names`. */
+export function redactor(names: Iterable<string>): Redact {
+  const longestFirst = secretForms(names).sort((a, b) => b.text.length - a.text.length);
+  return (whole) =>
+    longestFirst.reduce(
+      (rest, { name, text }) => rest.replaceAll(text, `[redacted:${name}]`),
+      whole,
     );
-    for (
-      const form of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), ...lines]
-    ) {
-      forms.set(form, `[redacted:${name}]`);
-    }
-  }
-  const longestFirst = [...forms].sort(([a], [b]) => b.length - a.length);
-  return (text) => longestFirst.reduce((rest, [form, mark]) => rest.replaceAll(form, mark), text);
 }
 
 /** `value` with `redact` applied to every string in it. */

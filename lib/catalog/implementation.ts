@@ -1,44 +1,23 @@
 import type * as z from "zod/mini";
 import type { Json, JsonObject } from "../base/json.ts";
-import type { Capability } from "../config/capabilities.ts";
 import type { Place, Reach } from "../config/reach.ts";
 import type { KeyPath } from "../config/toml_lines.ts";
 import type { Report } from "../config/validate.ts";
 import type { Workspace } from "../config/workspace.ts";
+import type { ToolRules } from "../core/plan.ts";
 import type { Grant } from "../sandbox/grants.ts";
 import type { SandboxSettings } from "./sandboxed.ts";
 
 /** Whose code runs: ours, the host's, a script's, or another program's. */
 export type TrustClass = "builtin" | "compiled" | "lua_privileged" | "mcp_external";
 
-/** A step that needs its own approval before any of a tool's code runs. Tools may share one. */
-export interface Preparation {
-  /** Such as `runtime.mcp.start.docs`. */
-  name: string;
-  capabilities: Capability[];
-  /** What the operator is shown and approves. No machine's paths, and secrets as references. */
-  arguments: JsonObject;
-  warning?: string;
-  /** Whether doing it again, in a resumed run, needs a new approval. */
-  approveEachTime: boolean;
-}
-
 /** What an implementation is once a binding has configured it. */
-export interface Definition {
+export interface Definition extends ToolRules {
   description: string;
   /** The JSON Schema of all its arguments; undefined when only its preparation can tell. */
   parameters: JsonObject | undefined;
-  capabilities: Capability[];
-  /** What a call needs besides, when one of its arguments has a certain value. */
-  conditional?: { argument: string; equals: Json; capabilities: Capability[] }[];
-  /** Whether a call that may or may not have finished can simply run again. */
-  repeatable: boolean;
   /** The OS sandbox that its programs run in, if they do. */
   sandbox?: SandboxSettings;
-  /** Whether a call can change nothing but the workspace: it is sandboxed, and has no network. */
-  contained?: boolean;
-  /** Arguments, such as a timeout, that a retry can change and still repeat the same effect. */
-  incidental?: string[];
   /** What the backend needs to know. May hold this machine's paths; is never stored. */
   settings?: unknown;
   /** What else must stay the same for a run to resume, such as a script's hash. Portable. */
@@ -49,9 +28,6 @@ export interface Definition {
   workerGrants?: Grant[];
   /** What the supervisor needs on the tool's behalf. */
   supervisorGrants?: Grant[];
-  preparation?: Preparation;
-  /** Shown with every approval of a call. */
-  warning?: string;
   /** Why a run that has this tool cannot resume. */
   nonResumable?: string;
   /** The sources that it reads, which a run refreshes first. */

@@ -16,9 +16,6 @@ export const agentInvoke: Implementation = {
   }),
 };
 
-/** The name of the tool that a run offers once it has shortened results. */
-export const REOPEN = "runtime.reopen";
-
 /** It shows only what the run has seen already, so it needs no capability. */
 export const REOPEN_TOOL: Definition = {
   description:

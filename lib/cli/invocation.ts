@@ -5,7 +5,7 @@ import { findLocations, type Locations } from "../config/locations.ts";
 import type { Reach } from "../config/reach.ts";
 import { loadWorkspace, type Workspace } from "../config/workspace.ts";
 import type { Extensions } from "../host/extensions.ts";
-import type { Runtime } from "../runs/options.ts";
+import type { Host } from "../host/host.ts";
 import type { FlagValues } from "./parse.ts";
 import { canAsk, confirm } from "./prompt.ts";
 import { note, warn } from "./terminal.ts";
@@ -75,8 +75,8 @@ export class Invocation {
     return config ? `ctx --config ${shellWord(config)}` : "ctx";
   }
 
-  /** What the functions that drive runs take. */
-  get runtime(): Runtime {
+  /** What the functions of `host/` take. */
+  get host(): Host {
     return { workspace: this.workspace, consent: this.consent, extensions: this.extensions };
   }
 

@@ -1,10 +1,10 @@
+import { andThen, type Awaitable } from "../base/async.ts";
 import type { JsonObject } from "../base/json.ts";
 import { Consent } from "../config/consent.ts";
 import { findLocations, type Locations } from "../config/locations.ts";
 import { inspectWorkspace, loadWorkspace } from "../config/workspace.ts";
 import type { ProfileOptions, ProfilePrompt, ProfileSummary } from "../profiles/profile.ts";
 import { type AgentView, describePlan } from "../resolve/describe.ts";
-import { orThrow, Resolver } from "../resolve/resolver.ts";
 import { type Review, review } from "../resolve/review.ts";
 import {
   type Document,
@@ -16,18 +16,25 @@ import {
   type SyncReport,
 } from "../retrieval/mod.ts";
 import type { EmbedReport } from "../retrieval/vectors/embed_index.ts";
-import { cancelRun, decideCall, reconcileCall, type Reconciliation } from "../runs/decisions.ts";
-import { type Inspection, type InspectOptions, inspectRun } from "../runs/inspect.ts";
-import type { ResumeOptions, RunOptions, Runtime } from "../runs/options.ts";
-import { type Pruned, type PruneOptions, pruneRuns } from "../runs/prune.ts";
-import type { PendingCall, RunRecord } from "../runs/record.ts";
-import type { Replayed, ReplayOptions } from "../runs/replay.ts";
-import { resumeRun } from "../runs/resume.ts";
-import { runAgent } from "../runs/start.ts";
-import type { Exported } from "../runs/travel/export.ts";
-import type { Imported } from "../runs/travel/import.ts";
-import { type HistoryOptions, listPending, listRuns } from "../runs/views.ts";
+import type { PendingCall, RunRecord } from "../core/record.ts";
+import type { Pruned } from "../journal/journal.ts";
+import type { Replayed, ReplayOptions } from "../replay/replay.ts";
+import type { ResumeOptions, RunOptions } from "../runtime/options.ts";
+import type { Imported } from "../transfer/import.ts";
+import { cancelRun, decideCall, reconcileCall, type Reconciliation } from "./decisions.ts";
 import type { Extensions } from "./extensions.ts";
+import { type HistoryOptions, listPending, listRuns, loadRun } from "./history.ts";
+import type { Host } from "./host.ts";
+import { type Inspection, inspection, type InspectOptions } from "./inspect.ts";
+import { planOf } from "./plans.ts";
+import { type PruneOptions, pruneRuns } from "./prune.ts";
+import { AgentSession, type AgentSessionOptions, resumeRun, runAgent } from "./runs.ts";
+import type { Exported } from "./travel.ts";
+
+/** The journal in the state folder answers at once, so the library's methods that read it do too. */
+function atOnce<T>(answer: Awaitable<T>): T {
+  return answer as T;
+}
 
 /** Where the workspace is, and what the host adds. Folders default as they do for the CLI. */
 export interface OpenOptions extends Partial<Locations>, Extensions {
@@ -45,11 +52,11 @@ export interface DecisionDetails {
 
 /** An open workspace. It holds no file or process between calls, so it needs no closing. */
 export class ContextWorkspace {
-  readonly #runtime: Runtime & { extensions: Extensions };
+  readonly #host: Host;
 
   constructor(options: OpenOptions = {}) {
     const workspace = loadWorkspace(findLocations(options));
-    this.#runtime = {
+    this.#host = {
       workspace,
       consent: new Consent(workspace, { trust: options.trust }),
       extensions: options,
@@ -58,31 +65,30 @@ export class ContextWorkspace {
 
   /** The real path of the workspace's root. */
   get root(): string {
-    return this.#runtime.workspace.root;
+    return this.#host.workspace.root;
   }
 
   /** Every problem in the config, the agents and the bindings. */
   validate(): Review {
-    const { workspace, extensions } = this.#runtime;
+    const { workspace, extensions } = this.#host;
     return review(inspectWorkspace(workspace.locations), extensions, "all");
   }
 
   /** An agent's resolved plan, as `ctx agent show --json` gives it. */
   describe(agent: string): AgentView {
-    const resolver = new Resolver(this.#runtime.workspace, this.#runtime.extensions);
-    return describePlan(orThrow((problems) => resolver.plan(agent, problems)));
+    return describePlan(planOf(this.#host, agent));
   }
 
   /** Brings the index up to date. A source that fails has an `error` in its report. */
   async sync(options: Omit<SyncOptions, "consent" | "connectors"> = {}): Promise<SyncReport[]> {
-    const { workspace, consent, extensions: { connectors } } = this.#runtime;
+    const { workspace, consent, extensions: { connectors } } = this.#host;
     const { syncSources } = await import("../retrieval/sync.ts");
     return await syncSources(workspace, { ...options, consent, connectors });
   }
 
   /** Embeds the indexed text that has no vector yet, as `ctx embed pending` does. */
   async embed({ signal }: { signal?: AbortSignal } = {}): Promise<EmbedReport> {
-    const { workspace, consent } = this.#runtime;
+    const { workspace, consent } = this.#host;
     const { embedIndex } = await import("../retrieval/vectors/embed_index.ts");
     return await embedIndex(workspace, { consent, signal });
   }
@@ -92,20 +98,20 @@ export class ContextWorkspace {
     query: string,
     { signal, ...request }: Omit<SearchRequest, "query"> & { signal?: AbortSignal } = {},
   ): Promise<SearchResult[]> {
-    const { workspace, consent } = this.#runtime;
+    const { workspace, consent } = this.#host;
     return search(workspace, { ...request, query }, { consent, signal });
   }
 
   /** The indexed document with this id, if there is one. */
   async get(id: string): Promise<Document | undefined> {
-    const { workspace, consent } = this.#runtime;
+    const { workspace, consent } = this.#host;
     await consent.require(consent.reachOf("db"));
     return getDocument(workspace, id);
   }
 
   /** The profiles: inline, scripted, the host's own, and one for each agent. */
   async profiles(options: ProfileOptions = {}): Promise<ProfileSummary[]> {
-    return (await import("./host_profiles.ts")).listProfiles(this.#runtime, options);
+    return (await import("./host_profiles.ts")).listProfiles(this.#host, options);
   }
 
   /** A profile's prompt. This calls no model and records no run. */
@@ -114,32 +120,37 @@ export class ContextWorkspace {
     args: JsonObject = {},
     options: ProfileOptions = {},
   ): Promise<ProfilePrompt> {
-    return (await import("./host_profiles.ts")).resolveProfile(this.#runtime, name, args, options);
+    return (await import("./host_profiles.ts")).resolveProfile(this.#host, name, args, options);
   }
 
   /** Runs an agent until it ends or has to wait. A failed run is a record, not an exception. */
   run(agent: string, input: string, options?: RunOptions): Promise<RunRecord> {
-    return runAgent(this.#runtime, agent, input, options);
+    return runAgent(this.#host, agent, input, options);
+  }
+
+  /** Resolves an agent once, for many runs that share its Workers and servers. Dispose of it. */
+  session(agent: string, options?: AgentSessionOptions): AgentSession {
+    return new AgentSession(this.#host, agent, options);
   }
 
   /** Goes on with a run. Throws `RunRefused`, which holds the record, when that is not safe. */
   resume(runId: string, options?: ResumeOptions): Promise<RunRecord> {
-    return resumeRun(this.#runtime, runId, options);
+    return resumeRun(this.#host, runId, options);
   }
 
   /** The latest runs, newest first, each followed by its children. */
   history(options?: HistoryOptions): RunRecord[] {
-    return listRuns(this.#runtime.workspace, options);
+    return atOnce(listRuns(this.#host.workspace, options));
   }
 
   /** All that the journal holds about a run, whichever process drives it. */
   inspect(runId: string, options?: InspectOptions): Inspection {
-    return inspectRun(this.#runtime.workspace, runId, options);
+    return atOnce(andThen(loadRun(this.#host.workspace, runId), (run) => inspection(run, options)));
   }
 
   /** Every call that waits for an approval or a reconciliation. */
   pending(): PendingCall[] {
-    return listPending(this.#runtime.workspace);
+    return atOnce(listPending(this.#host.workspace));
   }
 
   /** Approves the call that a run waits on. A paused run then needs {@link resume}. */
@@ -154,44 +165,40 @@ export class ContextWorkspace {
 
   /** Says whether an interrupted call had its effect. */
   reconcile(runId: string, callId: string, finding: Reconciliation): RunRecord {
-    return reconcileCall(this.#runtime.workspace, runId, callId, finding).run;
+    const settled = reconcileCall(this.#host.workspace, runId, callId, finding);
+    return atOnce(andThen(settled, ({ run }) => run));
   }
 
   /** Ends a run for good, live or not. */
   cancel(runId: string, options?: { by?: string; signal?: AbortSignal }): Promise<RunRecord> {
-    return cancelRun(this.#runtime.workspace, runId, options);
+    return cancelRun(this.#host.workspace, runId, options);
   }
 
   /** Writes a run's whole tree to a file. Throws `RunRefused` while a process drives it. */
   async exportRun(runId: string, file: string): Promise<Exported> {
-    const { exportRun } = await import("../runs/travel/export.ts");
-    return exportRun(this.#runtime.workspace, runId, file);
+    return (await import("./travel.ts")).exportRun(this.#host.workspace, runId, file);
   }
 
   /** Loads an exported run. An approval of a call that has not run arrives as pending. */
   async importRun(file: string): Promise<Imported> {
-    const { importRun } = await import("../runs/travel/import.ts");
-    return importRun(this.#runtime, file);
+    return (await import("./travel.ts")).importRun(this.#host, file);
   }
 
   /** Plays a run, or an exported file, through today's plan. A difference is no exception. */
   async replay(runIdOrFile: string, options?: ReplayOptions): Promise<Replayed> {
-    const { replayRun } = await import("../runs/replay.ts");
-    return await replayRun(this.#runtime, runIdOrFile, options);
+    return (await import("./travel.ts")).replayRun(this.#host, runIdOrFile, options);
   }
 
   /** Deletes old runs that have ended for good. */
   prune(options: PruneOptions): Pruned {
-    return pruneRuns(this.#runtime.workspace, options);
+    return atOnce(pruneRuns(this.#host.workspace, options));
   }
 
   #decide(runId: string, approved: boolean, { callId, by, reason }: DecisionDetails): RunRecord {
-    return decideCall(this.#runtime.workspace, runId, callId, {
-      approved,
-      by,
-      reason,
-      via: "handler",
-    }).run;
+    const decision = { approved, by, reason, via: "handler" } as const;
+    return atOnce(
+      andThen(decideCall(this.#host.workspace, runId, callId, decision), ({ run }) => run),
+    );
   }
 }
 

@@ -12,7 +12,7 @@ import { problemAt, type TomlFile } from "../config/toml_file.ts";
 import type { Report } from "../config/validate.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { ModelSettings } from "../models/model.ts";
-import { agentAuthority, type Authority } from "./authority.ts";
+import { agentAuthority, type Authority } from "../core/authority.ts";
 import type { AgentPlan, ToolPlan } from "./plan.ts";
 
 /** What an agent's file can refer to. Lookups add the faults of what they find to `problems`. */

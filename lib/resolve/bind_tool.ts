@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Problem } from "../base/errors.ts";
-import { isObject, type JsonObject } from "../base/json.ts";
+import { isObject, type JsonObject, without } from "../base/json.ts";
 import { isSecretRef, secretNames } from "../base/secrets.ts";
 import {
   type Binding,
@@ -8,7 +8,7 @@ import {
   type Definition,
   type Implementation,
 } from "../catalog/implementation.ts";
-import { REOPEN, REOPEN_TOOL } from "../catalog/run_tools.ts";
+import { REOPEN_TOOL } from "../catalog/run_tools.ts";
 import { envName } from "../config/fields.ts";
 import { type Place, reach } from "../config/reach.ts";
 import type { BindingFile } from "../config/resource_schemas.ts";
@@ -16,12 +16,12 @@ import { problemAt, type TomlFile } from "../config/toml_file.ts";
 import type { KeyPath } from "../config/toml_lines.ts";
 import { type Report, validate } from "../config/validate.ts";
 import type { Workspace } from "../config/workspace.ts";
+import { REOPEN } from "../core/plan.ts";
+import { DEFAULT_MAX_OUTPUT_BYTES } from "../core/result.ts";
 import type { Grant } from "../sandbox/grants.ts";
-import { misfits, schemaWithout, without } from "./fixed_arguments.ts";
+import { misfits, schemaWithout } from "./fixed_arguments.ts";
 import type { ToolPlan } from "./plan.ts";
 import { ignoreFileGrants } from "./source_grants.ts";
-
-const DEFAULT_MAX_OUTPUT_BYTES = 65_536;
 
 /** A tool to bind: by a binding `file`, or directly from the agent's `file` when `value` is absent. */
 export interface ToolSource {

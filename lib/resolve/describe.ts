@@ -2,7 +2,7 @@
 import { fingerprint } from "../base/hash.ts";
 import type { Capability } from "../config/capabilities.ts";
 import { type Grant, workerPermissions } from "../sandbox/grants.ts";
-import { type Authority, hostAuthority, intersect, verdictOn } from "./authority.ts";
+import { type Authority, hostAuthority, intersect, verdictOn } from "../core/authority.ts";
 import { partHashes, planIdentity, toolIdentity } from "./identity.ts";
 import { type Plan, type ToolPlan, whyNotResumable } from "./plan.ts";
 

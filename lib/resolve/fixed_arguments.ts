@@ -1,12 +1,7 @@
-import { isObject, type JsonObject, own } from "../base/json.ts";
+import { isObject, type JsonObject, own, without } from "../base/json.ts";
 import { compileSchema } from "../base/json_schema.ts";
 import { secretNames } from "../base/secrets.ts";
 import { suggest } from "../base/suggest.ts";
-
-/** `object` less some keys. */
-export function without(object: JsonObject, keys: readonly string[]): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
-}
 
 /** An object schema less some properties. */
 export function schemaWithout(schema: JsonObject, keys: readonly string[]): JsonObject {

@@ -8,7 +8,7 @@ import { looksBinary } from "../base/text.ts";
 import type { FileScope } from "../catalog/file_scope.ts";
 import { CAPABILITIES } from "../config/capabilities.ts";
 import { dataPath, resourcePath, type Workspace } from "../config/workspace.ts";
-import type { Verdict } from "./authority.ts";
+import type { Verdict } from "../core/authority.ts";
 import { capabilitiesOf } from "./describe.ts";
 import type { ToolPlan } from "./plan.ts";
 import { type Repository, tableAt } from "./repository.ts";

@@ -3,9 +3,8 @@ import type { JsonObject } from "../base/json.ts";
 import type { Definition, Implementation } from "../catalog/implementation.ts";
 import type { Policy } from "../config/capabilities.ts";
 import type { Reach } from "../config/reach.ts";
-import type { AgentFile } from "../config/resource_schemas.ts";
-import type { ModelSettings } from "../models/model.ts";
-import type { Authority } from "./authority.ts";
+import type { AgentRules } from "../core/plan.ts";
+import type { Authority } from "../core/authority.ts";
 
 /** One tool, fully bound. */
 export interface ToolPlan extends Definition {
@@ -23,22 +22,13 @@ export interface ToolPlan extends Definition {
   publicParameters: JsonObject | undefined;
 }
 
-/** The limits of a run, which its children's usage counts against too. */
-export type Budgets = AgentFile["agent"]["execution"];
-
 /** One agent, fully resolved. */
-export interface AgentPlan {
-  name: string;
+export interface AgentPlan extends AgentRules {
   description: string;
-  file: string;
-  prompt: string;
-  model: ModelSettings;
   tools: ToolPlan[];
   /** What its own file asks for. The host and its ancestors narrow that. */
   authority: Authority;
-  budgets: Budgets;
   children: string[];
-  outputSchema?: JsonObject;
   harnessScopes: ("local" | "global")[];
   /** Real paths of its own files, which no file tool may change. */
   files: string[];
@@ -57,9 +47,6 @@ export interface Plan {
   /** What needs the operator's consent before the plan can run. */
   reach: Reach[];
 }
-
-/** How many levels of children a run may have below it. */
-export const MAX_DELEGATION_DEPTH = 4;
 
 /** The tools of every agent in the plan. */
 export function allTools(plan: Pick<Plan, "agents">): ToolPlan[] {

@@ -2,7 +2,7 @@
 import type { Problem } from "../base/errors.ts";
 import { problemAt } from "../config/toml_file.ts";
 import type { InspectedWorkspace } from "../config/workspace.ts";
-import { type Authority, hostAuthority } from "./authority.ts";
+import { type Authority, hostAuthority } from "../core/authority.ts";
 import { capabilitiesOf } from "./describe.ts";
 import type { AgentPlan, Plan } from "./plan.ts";
 import { type Registrations, Resolver, tidy } from "./resolver.ts";

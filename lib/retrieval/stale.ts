@@ -2,6 +2,7 @@ import type { DatabaseSync } from "node:sqlite";
 import { join } from "node:path";
 import { readBytes } from "../base/files.ts";
 import { own } from "../base/json.ts";
+import { portablePath } from "../base/paths.ts";
 import { decodeText, withLf } from "../base/text.ts";
 import { dataPath, type Workspace } from "../config/workspace.ts";
 import { fileStamp } from "./connectors/file_version.ts";
@@ -14,7 +15,7 @@ import type { SearchResult } from "./types.ts";
 const PREFIX = "filesystem:";
 
 /** What names an indexed document: a search result, or the document itself. */
-type Indexed = Pick<SearchResult, "id" | "source" | "source_id">;
+export type Indexed = Pick<SearchResult, "id" | "source" | "source_id">;
 
 function hasChanged(workspace: Workspace, db: DatabaseSync, found: Indexed): boolean {
   const source = own(workspace.config.connectors.filesystem, found.source.slice(PREFIX.length));
@@ -48,4 +49,12 @@ export function markStale<T extends Indexed = SearchResult>(
   return results.map((result) => (
     { ...result, stale: isLocal(result) && hasChanged(workspace, db!, result) }
   ));
+}
+
+/** A document's path in the workspace; for one that is no local file, its source and its id there. */
+export function workspacePath(workspace: Workspace, { source, source_id }: Indexed): string {
+  const { filesystem } = workspace.config.connectors;
+  const local = source.startsWith(PREFIX) && own(filesystem, source.slice(PREFIX.length));
+  if (!local) return `${source}/${source_id}`;
+  return portablePath(workspace.root, join(dataPath(workspace, local.root), source_id));
 }

@@ -12,6 +12,7 @@ const STATUSES: Record<string, ContentfulStatusCode> = {
   forbidden: 403,
   not_found: 404,
   timeout: 408,
+  still_running: 409,
   too_large: 413,
   tool_error: 500,
   internal: 500,

@@ -3,30 +3,42 @@ import type { Json, JsonObject } from "../base/json.ts";
 import type { Redact } from "../base/secrets.ts";
 import type { Consent } from "../config/consent.ts";
 import type { Workspace } from "../config/workspace.ts";
+import type { Discovered, FileChange, Passage } from "../core/events.ts";
 import type { Plan, ToolPlan } from "../resolve/plan.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
 import type { Shared } from "./shared.ts";
 
-/** What a call would do, for the person who approves it. */
-export interface Preview {
-  /** A unified diff. */
-  diff?: string;
-  /**
-   * A hash of what the call would replace or run. An approval ends when this changes, or a line
-   * that `diff` adds or removes.
-   */
-  basis?: string;
+/** All of a file at one moment, with the SHA-256 of that in hex. */
+export interface Version {
+  bytes: Uint8Array;
+  hash: string;
 }
 
-/** What an approval covers of a preview. Lines that only moved make no difference. */
-export function effectOf({ basis, diff }: Preview): string {
-  return JSON.stringify([basis, diff?.split("\n").filter((line) => /^[-+]/.test(line))]);
+/** A change to a file, by its path in the workspace. A side is absent where there is no file. */
+export interface FileEdit {
+  path: string;
+  before?: Version;
+  after?: Version;
 }
 
-/** What a prepared tool turned out to be. */
-export interface Discovered {
-  description?: string;
-  parameters: JsonObject;
+/** A piece of a result: text, or an image. */
+export type Part = string | { mediaType: string; bytes: Uint8Array };
+
+/** What a call gives. The runtime redacts and bounds it, and keeps its bytes as blobs. */
+export interface ToolResult {
+  /** What the model is given. */
+  content: string | Part[];
+  /** Facts for programs, such as an exit code. */
+  details?: JsonObject;
+  /** The parts of the workspace that `content` shows. */
+  shown?: Passage[];
+  /** The files that the call changed, unless its proposal named them. */
+  touched?: FileEdit[];
+}
+
+/** Any JSON value as a result's text. */
+export function asText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** What a call can reach of the run that made it. */
@@ -34,33 +46,46 @@ export interface CallContext {
   signal: AbortSignal;
   runId: string;
   callId: string;
-  /**
-   * The preview that this call's approval covered, taken again just before the call. A backend
-   * compares `basis` under its own lock, and refuses if it differs. Absent without an approval.
-   */
-  approved?: Preview;
-  /** Starts this call's child run, or goes on with it, and gives its answer. */
-  delegate(agent: string, input: string): Promise<string>;
   /** An earlier result of this run as the model first saw it, and how much of it fits a page. */
   earlierResult(number: number): { text: string; pageBytes: number } | undefined;
 }
 
-/**
- * The code behind one bound tool. Making one has no effect outside the process. Each method must
- * settle promptly once its signal aborts, and what it throws becomes the call's error.
- */
-export interface Backend {
-  /** Gets ready for a first call that needs no approval. */
-  warm?(): void;
-  /** Runs once in each process, after the tool's preparation was approved. */
-  prepare?(signal: AbortSignal): Promise<Discovered | void>;
-  /** Runs before an approval, so it must change nothing. Throws if the call could only fail. */
-  preview?(args: JsonObject, signal: AbortSignal): Promise<Preview>;
-  /** Carries out a checked call. A string is the result as it is; any other value goes as JSON. */
-  call(args: JsonObject, context: CallContext): Promise<Json>;
+/** A call that is worked out, and has changed nothing yet. What is approved is what then runs. */
+export interface Proposal {
+  /** A hash of what the call would replace or run. An approval ends when it changes. */
+  basis?: string;
+  /** A unified diff for the person who decides. An approval ends when its changed lines do. */
+  diff?(): Promise<string> | string;
+  /** The call's whole effect, if that is known. The backend then has to `settle` too. */
+  edits?: FileEdit[];
+  /** Throws {@link Outdated} if what it was worked out from has changed. */
+  carryOut(): Promise<ToolResult | string>;
 }
 
-/** What the backends of one run tree share. */
+/**
+ * The code behind one bound tool. Making one has no effect outside the process, and the runs of a
+ * session share it. Each method must settle promptly once its signal aborts, and what it throws
+ * becomes the call's error.
+ */
+export type Backend =
+  & {
+    /** Gets ready for a first call that needs no approval. */
+    warm?(): void;
+    /** Runs whenever a run starts or resumes, after the tool's preparation was approved. */
+    prepare?(context: Pick<CallContext, "signal" | "runId">): Promise<Discovered | void>;
+    /** How far a call with these `edits` came before it was cut short; undefined if unknown. */
+    settle?(
+      edits: FileChange[],
+      context: CallContext,
+    ): Promise<{ done: string } | "not-done" | undefined>;
+  }
+  & (
+    | { call(args: JsonObject, context: CallContext): Promise<ToolResult | string> }
+    /** Runs before the approval. It throws if the call could only fail, so that nobody is asked. */
+    | { propose(args: JsonObject, context: CallContext): Promise<Proposal> | Proposal }
+  );
+
+/** What the backends of one session share. */
 export interface BackendSite {
   workspace: Workspace;
   plan: Plan;
@@ -82,12 +107,13 @@ export class OutcomeUnknown extends CtxError {
   }
 }
 
-/** Unwinds a run that has to stop for now. It passes through a call and leaves it unfinished. */
-export class Suspension extends Error {
-  override name = "Suspension";
+/** Thrown by a proposal that did nothing, because `subject` changed. The call is worked out anew. */
+export class Outdated extends CtxError {
+  override name = "Outdated";
 
-  /** With no `cause` the run waits for an approval; otherwise it fails, resumably, with that. */
-  constructor(override readonly cause?: CtxError) {
-    super("the run is suspended");
+  constructor(subject: string) {
+    super("outdated", `${subject} changed meanwhile, so nothing was written`, {
+      hint: "read it again",
+    });
   }
 }

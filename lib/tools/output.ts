@@ -1,14 +1,7 @@
-import { headBytes, utf8 } from "../base/text.ts";
+import { utf8 } from "../base/text.ts";
 
 /** A backend that cuts early keeps this much more, so that no secret is split before it is hidden. */
 export const REDACTION_MARGIN = 8192;
-
-/** `text` within `maxBytes`, cut on a character and marked. Under 5 bytes, only the mark is left. */
-export function bounded(text: string, maxBytes: number): { text: string; truncated: boolean } {
-  if (headBytes(text, maxBytes).length === text.length) return { text, truncated: false };
-  const mark = maxBytes < 120 ? "[cut]" : `\n[cut: truncated at ${maxBytes} bytes]`;
-  return { text: headBytes(text, maxBytes - mark.length) + mark, truncated: true };
-}
 
 /** Room for a note that says how to read on. */
 export const NOTE_BYTES = 100;

@@ -184,7 +184,8 @@ Deno.test("a killed run's call shows as unknown, and can be reconciled", async (
   const pending = await web.pending();
   assert.equal(pending.reason, "uncertain");
   assert.equal((await web.decide(pending, "approve")).status, 400);
-  assert.equal((await web.decide(pending, "done", "I looked")).status, 200);
+  // It is refused with 409 for as long as the program lives.
+  await until(async () => (await web.decide(pending, "done", "I looked")).status === 200);
   assert.equal((await project.resume({ id })).output, "Ran.");
 
   const [tool, stopped, note] = (await web.get(`runs/${id}`)).steps.slice(2);

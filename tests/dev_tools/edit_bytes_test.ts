@@ -89,14 +89,15 @@ Deno.test("line ends change when a patch spells them out, and the diff shows it"
       "caf\u00e9/stray.md": hex("c3a9a92035"),
     },
   });
-  const { events } = await p.inspect(await p.go(APPROVED));
+  const asked = await p.go([], { code: 3 });
+  await p.resume(asked, APPROVED);
   assert.deepEqual(["dos.txt", "unix.txt", "x.py"].map(p.read), [
     "a\nb\n",
     "a\r\n",
     'x="30%\r20%"\nb\nc\n',
   ]);
   assert.equal(Deno.readFileSync(p.path("caf\u00e9/stray.md")).toHex(), "c3a9a92037");
-  assert.match(events.find(({ diff }) => diff).diff, /^-a␍\n-b␍\n\+a\n\+b$/m);
+  assert.match(asked.pending[0].diff, /^-a␍\n-b␍\n\+a\n\+b$/m);
 });
 
 Deno.test("files are read, searched and written in the workspace's encoding", async () => {
@@ -168,7 +169,7 @@ Deno.test("an edit that was cut short is settled by its hashes, and leaves nothi
   const { edit } = await planEdit({ fence, args: { path: "f", content: "new" } });
   const settle = async () => {
     p.write({ ".ctx-edit.tmp": "ne" });
-    const hashes = { path: "f", before: edit.before.sha256, after: edit.after.sha256 };
+    const hashes = { path: "f", before: edit.before.hash, after: edit.after.hash };
     const state = await settleEdit({ fence, edit: hashes });
     assert.deepEqual(names(p.root), ["f"]);
     return state;

@@ -119,11 +119,13 @@ Deno.test("reads of one turn run at the same time, and their results keep call o
     ...locationsOf(p),
     tools: [tool({ capabilities: ["read_only"], execute })],
   });
-  const { events } = workspace.inspect((await workspace.run("a", "go")).id);
-  assert.deepEqual(
-    events.filter(({ type }) => type === "tool_finished").map(({ output }) => output),
-    ["first", "second"],
-  );
+  const { events, tool_invocations } = workspace.inspect((await workspace.run("a", "go")).id);
+  const outputs = (all) => all.map(({ output }) => output);
+  assert.deepEqual(outputs(events.filter(({ type }) => type === "tool_finished")), [
+    "second",
+    "first",
+  ]);
+  assert.deepEqual(outputs(tool_invocations), ["first", "second"]);
 });
 
 Deno.test("a compiled tool's config, restrictions and result are checked by its schemas", async () => {

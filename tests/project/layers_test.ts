@@ -55,3 +55,38 @@ Deno.test("only the CLI prints", () => {
   );
   assert.deepEqual(printing.map(([path]) => path), []);
 });
+
+/** `path` and all that evaluating it evaluates. */
+function closureOf(path, found = new Set()) {
+  if (found.has(path)) return found;
+  found.add(path);
+  for (const target of importsOf(path, true)) closureOf(target, found);
+  return found;
+}
+
+Deno.test("the core, with all that it imports, does no I/O and reads no clock", () => {
+  const impure =
+    /\b(Deno\.|fetch\(|crypto\.|performance\.|Date\.now|new Date\(\)|Math\.random|set(Timeout|Interval)|await |import\()|from "node:/;
+  const code = (path) => sources.get(path).replace(/^\s*(\/\/|\/?\*).*/gm, "");
+  const reached = new Set();
+  for (const path of sources.keys()) if (layerOf(path) === "core") closureOf(path, reached);
+  assert.ok(reached.has(join("core", "next.ts")) && reached.has(join("base", "json.ts")));
+  assert.deepEqual([...reached].filter((path) => impure.test(code(path))), []);
+  assert.match(code(join("runtime", "owned_tree.ts")), impure, "the pattern finds a clock");
+});
+
+Deno.test("the command line and the servers reach runs only through host/", () => {
+  const behind = ["replay", "transfer", "runtime", "journal"];
+  const around = [...sources].filter(([path]) => ["cli", "server"].includes(layerOf(path)))
+    .filter(([path, text]) =>
+      text.includes("new Resolver") || importsOf(path).some((to) => behind.includes(layerOf(to)))
+    );
+  assert.deepEqual(around.map(([path]) => path), []);
+});
+
+Deno.test("only a store of the journal knows its tables", () => {
+  const sql = [...sources].filter(([, text]) =>
+    /\b(FROM|INTO|UPDATE) (runs|events|blobs)\b/.test(text)
+  );
+  assert.deepEqual([...new Set(sql.map(([path]) => layerOf(path)))], ["journal"]);
+});

@@ -71,7 +71,7 @@ Deno.test("output is limited to what is left, and a cut there is the budget's fa
       [{ max_cost_usd: 0.01 }, {}, 600, "cost_budget", 500, 666],
       [{ max_total_tokens: 50_000 }, {}, 49_700, "token_budget", 49_000, 50_000],
       [{ max_total_tokens: 50_000 }, {}, 16_384, "output_cut_off", 49_000, 50_000],
-      [{ max_total_tokens: 1000 }, { max_output_tokens: 100 }, 100, "output_cut_off", 500, 990],
+      [{ max_total_tokens: 1000 }, { max_output_tokens: 100 }, 100, "output_cut_off", 99, 101],
     ]
   ) {
     const { error, requests: [{ maxOutputTokens }] } = await run({

@@ -12,10 +12,11 @@ const AGENTS = {
   parent: {
     tools: ["workspace.read", "process.exec", "agent.invoke"],
     permissions: FULL,
-    delegation: { allow: ["child"] },
+    delegation: { allow: ["child", "reader"] },
     turns: [
       together(read, read, call("process.exec", { argv: ["sh", "-c", "echo x >> parent.log"] })),
       call("agent.invoke", { agent: "child", input: "your part" }),
+      together(...Array(2).fill(call("agent.invoke", { agent: "reader", input: "look" }))),
       "parent done",
     ],
   },
@@ -28,6 +29,8 @@ const AGENTS = {
       "child done",
     ],
   },
+  // Two of these run side by side.
+  reader: { tools: ["workspace.read"], turns: [read, "reader done"] },
 };
 
 const RUN = [
@@ -85,13 +88,13 @@ async function crashAndRecover(point) {
   }
   assert.deepEqual(
     [run.status, run.output, run.usage.model_turns],
-    ["completed", "parent done", 5],
+    ["completed", "parent done", 10],
     point,
   );
   assert.deepEqual(effects(), { parent: 1, child: 1 }, point);
   assert.deepEqual(
-    [...callsOf("parent"), ...callsOf("child")].map(({ status }) => status),
-    Array(6).fill("ok"),
+    ["parent", "child", "reader"].flatMap(callsOf).map(({ status }) => status),
+    Array(10).fill("ok"),
     point,
   );
   using db = new DatabaseSync(
@@ -110,8 +113,8 @@ for (const [when, reconciled] of [["before", "done"], ["after", "not-done"]]) {
     assert.ok(outcomes.length >= 15, `only ${outcomes.length} commits`);
     assert.deepEqual(
       outcomes.filter((how) => how !== "resumed"),
-      [reconciled, reconciled],
-      "one stop for each side effect",
+      [reconciled],
+      "the program needs the operator; the patch is settled by its file",
     );
   });
 }

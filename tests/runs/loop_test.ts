@@ -37,14 +37,14 @@ Deno.test("whatever a model sends becomes that call's error, and the history sta
   const outputs = (await p.calls()).map(({ output }) => output);
   const expected = [
     /^yz$/,
-    /used before/,
+    /^yz$/,
     /unknown tool/,
     /not valid JSON/,
     /JSON object/,
     /"offset" is fixed/,
     /path: .*string.*unknown property "extra"/,
     /deeper than 64/,
-    /used before/,
+    /^yz$/,
   ];
   expected.forEach((pattern, i) => assert.match(outputs[i], pattern));
   assert.deepEqual(outputs.slice(9, -1), Array(63).fill("yz"));

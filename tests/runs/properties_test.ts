@@ -2,13 +2,8 @@ import assert from "node:assert/strict";
 import * as z from "zod/mini";
 import { CAPABILITIES } from "../../lib/config/capabilities.ts";
 import { defineTool, ModelError, openWorkspace, RunRefused } from "../../lib/mod.ts";
-import {
-  agentAuthority,
-  hostAuthority,
-  intersect,
-  verdictOn,
-} from "../../lib/resolve/authority.ts";
-import { fold, openCalls } from "../../lib/runs/state.ts";
+import { agentAuthority, hostAuthority, intersect, verdictOn } from "../../lib/core/authority.ts";
+import { fold } from "../../lib/core/fold.ts";
 import { agentProject, binding, locationsOf } from "../support/agents.ts";
 import { random } from "../support/random.ts";
 
@@ -111,7 +106,7 @@ Deno.test("under random faults every request is valid, and so is the fold of any
         `seed ${seed}: ${run.error?.message}`,
       );
       run = await workspace.resume(run.id, options()).catch((error) => {
-        assert.ok(error instanceof RunRefused, error);
+        assert.ok(error instanceof RunRefused && error.code === "needs_reconciliation", error);
         return workspace.reconcile(run.id, error.record.pending[0].call_id, { outcome: "done" });
       });
     }
@@ -122,8 +117,8 @@ Deno.test("under random faults every request is valid, and so is the fold of any
       const { events } = workspace.inspect(id);
       for (const [index, { type }] of events.entries()) {
         seen.add(type);
-        const state = fold(events.slice(0, index + 1));
-        assertValidHistory(state.messages, openCalls(state).map(({ id }) => id));
+        const state = fold(id, events.slice(0, index + 1));
+        assertValidHistory(state.messages, state.turn?.calls.map(({ id }) => id) ?? []);
         assert.equal(state.final, index === events.length - 1);
       }
     }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { agentFiles, agentProject, binding, call } from "../support/agents.ts";
+import { openWorkspace } from "../../lib/mod.ts";
+import { agentFiles, agentProject, binding, call, locationsOf } from "../support/agents.ts";
 import { mockResponses } from "../support/mock_responses.ts";
 import { project, until } from "../support/project.ts";
 
@@ -192,4 +193,35 @@ Deno.test("a run key gives the one run to every retry, and refuses another task"
     (await p.ok(["agent", "run", "a", "other", ...key], { code: 2 })).stderr,
     /another input/,
   );
+});
+
+Deno.test("an edit that was cut short stops the run only if its file holds something else", async () => {
+  const patch = call("workspace.patch", { path: "a.txt", old_text: "$", new_text: "x$" });
+  const agent = {
+    tools: ["workspace.patch"],
+    permissions: { mode: "full" },
+    turns: [patch, "done"],
+  };
+  for (
+    const [found, status, after] of [["$", "completed", "x$"], ["x$", "completed", "x$"], [
+      "mine $",
+      "needs_reconciliation",
+      "mine $",
+    ]]
+  ) {
+    using p = agentProject({ a: agent }, { files: { "a.txt": "$" } });
+    const stop = new AbortController();
+    const { id } = await openWorkspace(locationsOf(p)).run("a", "go", {
+      approve: ["workspace.patch"],
+      signal: stop.signal,
+      onEvent: ({ type }) => type === "tool_started" && stop.abort(),
+    });
+    p.write({ "a.txt": found, ".ctx-edit.tmp": "x" });
+    const run = await p.resume({ id }, [], { code: status === "completed" ? 0 : 4 });
+    assert.deepEqual([run.status, p.read("a.txt"), p.exists(".ctx-edit.tmp")], [
+      status,
+      after,
+      false,
+    ]);
+  }
 });

@@ -140,7 +140,7 @@ for (const name of Object.keys(BACKENDS)) {
     assert.ok(!JSON.stringify(snapshot(t.p.stateDir)).includes(SECRET));
   });
 
-  test("an interrupt stops the run and leaves the call uncertain, never to be repeated", async () => {
+  test("an interrupt stops the run, and the call never acts twice", async () => {
     using t = setUp(name, { answer: () => new Promise(() => {}) });
     const stop = new AbortController();
     // A write cannot be made to hang, so it is interrupted as it starts.
@@ -149,11 +149,17 @@ for (const name of Object.keys(BACKENDS)) {
     await until(() => stop.signal.aborted || t.effects().length);
     stop.abort();
     const { id, status, pending } = await running;
+    if (name === "worker") {
+      // Its file tells that the write did not happen.
+      assert.deepEqual([status, pending, t.effects().length], ["interrupted", [], 0]);
+      assert.equal((await t.open().resume(id)).status, "completed");
+      return assert.equal(t.effects().length, 1);
+    }
     assert.deepEqual([status, pending.map(({ reason }) => reason)], ["interrupted", ["uncertain"]]);
     await assert.rejects(
       t.open().resume(id, { approve: ["act"], restartMcp: true }),
       /may or may not have had its effect/,
     );
-    if (name !== "worker") assert.equal(t.effects().length, 1);
+    assert.equal(t.effects().length, 1);
   });
 }

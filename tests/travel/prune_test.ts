@@ -18,7 +18,8 @@ Deno.test("prune deletes old, ended trees, frees disk and spares paused runs", a
   for (let n = 0; n < 3; n++) await p.go(["--approvals", "deny"]);
   {
     using db = new DatabaseSync(journalOf(p));
-    db.exec(`UPDATE events SET at = at - ${31 * 86_400_000}`);
+    db.exec(`UPDATE events SET at = at - ${31 * 86_400_000};
+      UPDATE runs SET ended = ended - ${31 * 86_400_000}`);
   }
   const recent = await p.go(["--approvals", "deny"]);
   const size = () => Deno.statSync(journalOf(p)).size;
@@ -40,7 +41,7 @@ Deno.test("prune deletes old, ended trees, frees disk and spares paused runs", a
 
   await prune("0s");
   using db = new DatabaseSync(journalOf(p));
-  for (const table of ["runs", "events", "artifacts", "plans"]) {
+  for (const table of ["runs", "events", "blobs", "plans"]) {
     assert.equal(db.prepare(`SELECT count(*) AS n FROM ${table}`).get().n, 0, table);
   }
   for (const age of ["30", "soon", "1y"]) {

@@ -190,7 +190,7 @@ Deno.test("a file is taken however it was saved, unless it is damaged, newer or 
   const cases = [
     [text.slice(0, -200), "damaged_run"],
     [text.replace("the task", "the tusk"), "damaged_run"],
-    [text.replace('"version":1', '"version":2'), "newer_format"],
+    [text.replace('"version":2', '"version":3'), "newer_format"],
     ["{}", "not_a_run"],
     ["", "not_a_run"],
   ];

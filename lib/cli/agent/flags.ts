@@ -7,7 +7,7 @@ import { realPathIfVisible } from "../../base/paths.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import type { Plan } from "../../resolve/plan.ts";
 import { processGrants } from "../../resolve/process_grants.ts";
-import { OPERATOR_VARIABLES } from "../../runs/operator.ts";
+import { OPERATOR_VARIABLES } from "../../config/operator.ts";
 import type { Grant } from "../../sandbox/grants.ts";
 import { scopedFlags } from "../../sandbox/scoped_flags.ts";
 import { warn } from "../terminal.ts";

@@ -12,7 +12,8 @@ import {
   renderLock,
 } from "../../resolve/lock_file.ts";
 import { loadRepository } from "../../resolve/repository.ts";
-import { orThrow, Resolver } from "../../resolve/resolver.ts";
+import { resolverOf } from "../../host/plans.ts";
+import { orThrow } from "../../resolve/resolver.ts";
 import type { Handler } from "../command.ts";
 import { noteFault } from "../report_error.ts";
 import { bold, green, print, printJson, red } from "../terminal.ts";
@@ -50,7 +51,7 @@ export const lock: Handler = (call) => {
 
   if (!checking) {
     // With the operator's files, so that a misspelt name is reported rather than locked.
-    const resolver = new Resolver(call.workspace, call.extensions);
+    const resolver = resolverOf(call);
     orThrow((problems) => [...agents.keys()].map((name) => resolver.plan(name, problems)));
     const fresh = renderLock(facts);
     written = fresh !== text;

@@ -1,6 +1,6 @@
 import { shellLine } from "../../base/shell.ts";
 import type { Workspace } from "../../config/workspace.ts";
-import { type Authority, intersect, verdictOn } from "../../resolve/authority.ts";
+import { type Authority, intersect, verdictOn } from "../../core/authority.ts";
 import { capabilitiesOf, describePlan, describeTool } from "../../resolve/describe.ts";
 import type { Plan } from "../../resolve/plan.ts";
 import { runGrants } from "../../resolve/process_grants.ts";

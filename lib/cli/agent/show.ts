@@ -1,13 +1,13 @@
 import type { Problem } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { describePlan } from "../../resolve/describe.ts";
-import { Resolver } from "../../resolve/resolver.ts";
+import { resolverOf } from "../../host/plans.ts";
 import type { Handler } from "../command.ts";
 import { bold, dim, join, note, print, printJson, printTable, red } from "../terminal.ts";
 import { namedPlan, pairs, printFields, printReach, toolFields, verdictText } from "./plan_text.ts";
 
 export const list: Handler = (call) => {
-  const resolver = new Resolver(call.workspace, call.extensions);
+  const resolver = resolverOf(call);
   const agents = [...resolver.agents.values()].map(({ name, file, value }) => {
     const problems: Problem[] = [];
     resolver.plan(name, problems);

@@ -5,7 +5,7 @@ import { renderReport } from "../../server/console/report.ts";
 import type { Handler } from "../command.ts";
 import { note, printJson } from "../terminal.ts";
 
-export const report: Handler = (call) => {
+export const report: Handler = async (call) => {
   const output = call.text("output")!;
   const path = resolve(output);
   // A browser goes by the extension; it also keeps a slip from replacing a source file or a journal.
@@ -14,7 +14,7 @@ export const report: Handler = (call) => {
       hint: "name a file such as run.html",
     });
   }
-  const { id, html } = renderReport(call.workspace, call.args[0]!);
+  const { id, html } = await renderReport(call.workspace, call.args[0]!);
   writeAtomic(path, html);
   if (call.json) printJson({ id, output: path });
   else note(`Wrote ${output}. It holds the run's input, arguments and results in full.`);

@@ -1,5 +1,5 @@
 import { InputError } from "../../base/errors.ts";
-import type { ApprovalHandler, DriveOptions } from "../../runs/options.ts";
+import type { ApprovalHandler, DriveOptions } from "../../host/runs.ts";
 import type { Invocation } from "../invocation.ts";
 import { ask, canAsk } from "../prompt.ts";
 import { note } from "../terminal.ts";

@@ -4,16 +4,16 @@ import {
   reconcileCall,
   type Reconciliation,
   type Settled,
-} from "../../runs/decisions.ts";
-import { listPending } from "../../runs/views.ts";
+} from "../../host/decisions.ts";
+import { listPending } from "../../host/history.ts";
 import type { Handler } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { join, note, print, printJson } from "../terminal.ts";
 import { resumeHint } from "./resume_hint.ts";
 import { statusText, waitingText } from "./run_text.ts";
 
-export const approvals: Handler = (call) => {
-  const pending = listPending(call.workspace);
+export const approvals: Handler = async (call) => {
+  const pending = await listPending(call.workspace);
   if (call.json) return printJson(pending);
   if (pending.length === 0) return note("Nothing waits for a decision.");
   print(
@@ -33,8 +33,8 @@ function report(call: Invocation, verb: string, { call: settled, run, live }: Se
 }
 
 function decide(approved: boolean): Handler {
-  return (call) => {
-    const settled = decideCall(call.workspace, call.args[0]!, call.args[1], {
+  return async (call) => {
+    const settled = await decideCall(call.workspace, call.args[0]!, call.args[1], {
       approved,
       reason: call.text("reason"),
     });
@@ -45,12 +45,12 @@ function decide(approved: boolean): Handler {
 export const approve = decide(true);
 export const deny = decide(false);
 
-export const reconcile: Handler = (call) => {
+export const reconcile: Handler = async (call) => {
   const outcome = call.text("outcome") as Reconciliation["outcome"];
   report(
     call,
     outcome,
-    reconcileCall(call.workspace, call.args[0]!, call.args[1]!, {
+    await reconcileCall(call.workspace, call.args[0]!, call.args[1]!, {
       outcome,
       note: call.text("note"),
     }),

@@ -1,8 +1,13 @@
-import { isBudgetCode } from "../../runs/budgets.ts";
-import type { DriveOptions } from "../../runs/options.ts";
-import type { RunRecord } from "../../runs/record.ts";
-import { resumeRun, RunRefused } from "../../runs/resume.ts";
-import { MAX_INPUT_BYTES, runAgent } from "../../runs/start.ts";
+import { isBudgetCode } from "../../core/budgets.ts";
+import type { RunRecord } from "../../core/record.ts";
+import { withRunning } from "../../host/decisions.ts";
+import {
+  type DriveOptions,
+  MAX_INPUT_BYTES,
+  resumeRun,
+  runAgent,
+  RunRefused,
+} from "../../host/runs.ts";
 import type { Handler } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { readStdin } from "../read_stdin.ts";
@@ -12,7 +17,6 @@ import { approvalMode } from "./approval_mode.ts";
 import { LiveView } from "./live_view.ts";
 import { resumeHint } from "./resume_hint.ts";
 import { statusText, usageText, waitingText } from "./run_text.ts";
-import { withRunning } from "./with_running.ts";
 
 const EXIT_CODES = {
   completed: 0,
@@ -73,12 +77,12 @@ async function driven(
 
 export const run: Handler = async (call) => {
   const [agent, given] = call.args as [string, string];
-  const { runtime } = call;
+  const { host } = call;
   const input = given === "-" ? await readStdin(MAX_INPUT_BYTES) : given;
   return driven(
     call,
     (options) =>
-      runAgent(runtime, agent, input, {
+      runAgent(host, agent, input, {
         ...options,
         model: call.text("model"),
         runKey: call.text("run-key"),
@@ -90,5 +94,5 @@ export const resume: Handler = (call) =>
   driven(
     call,
     (options) =>
-      resumeRun(call.runtime, call.args[0]!, { ...options, restartMcp: call.has("restart-mcp") }),
+      resumeRun(call.host, call.args[0]!, { ...options, restartMcp: call.has("restart-mcp") }),
   );

@@ -1,6 +1,8 @@
 import { oneLine } from "../../base/text.ts";
-import { type ChildRun, inspectRun, readArtifact } from "../../runs/inspect.ts";
-import { listRuns } from "../../runs/views.ts";
+import { spans } from "../../core/spans.ts";
+import { withRunning } from "../../host/decisions.ts";
+import { listRuns, loadRun } from "../../host/history.ts";
+import { artifactContent, type ChildRun, inspection } from "../../host/inspect.ts";
 import type { Handler } from "../command.ts";
 import {
   bold,
@@ -14,11 +16,10 @@ import {
   type Text,
 } from "../terminal.ts";
 import { statusText, usageText, waitingText } from "./run_text.ts";
-import { eventText } from "./timeline.ts";
-import { withRunning } from "./with_running.ts";
+import { spanRow } from "./timeline.ts";
 
-export const history: Handler = (call) => {
-  const runs = listRuns(call.workspace, { limit: call.number("limit") });
+export const history: Handler = async (call) => {
+  const runs = await listRuns(call.workspace, { limit: call.number("limit") });
   if (call.json) return printJson(runs);
   if (runs.length === 0) {
     return note("There are no runs yet. Start one with `ctx agent run NAME INPUT`.");
@@ -43,14 +44,14 @@ function treeRows(children: readonly ChildRun[], depth: number): Text[][] {
   ]);
 }
 
-export const inspect: Handler = (call) => {
-  const [id] = call.args as [string];
+export const inspect: Handler = async (call) => {
+  const loaded = await loadRun(call.workspace, call.args[0]!);
   const artifact = call.number("artifact");
   if (artifact !== undefined) {
-    const content = readArtifact(call.workspace, id, artifact);
+    const content = artifactContent(loaded, artifact);
     return call.json ? printJson({ id: artifact, content }) : printPart(content);
   }
-  const found = inspectRun(call.workspace, id, {
+  const found = inspection(loaded, {
     afterSequence: call.number("after-sequence"),
     limit: call.number("limit"),
   });
@@ -66,17 +67,14 @@ export const inspect: Handler = (call) => {
       }\n`,
     ),
   );
-  print(columns(events.flatMap((event) => {
-    const text = eventText(event);
-    return text
-      ? [[
-        dim(String(event.sequence).padStart(4)),
-        dim(`${(event.active_ms / 1000).toFixed(2)}s`),
-        text,
-      ]]
-      : [];
-  })));
-  if (next !== null) print(dim(`More events follow: --after-sequence ${next}`));
+  const onPage = new Set(events.map(({ sequence }) => sequence));
+  const steps = spans(loaded.state, loaded.live)
+    .filter(({ depth, began }) => depth === 0 && onPage.has(began.sequence));
+  print(dim("Input: "), oneLine(run.input, 110));
+  print(columns(steps.map((span) => spanRow(span, found.artifacts))));
+  print(
+    next === null ? statusText(run.status) : dim(`More events follow: --after-sequence ${next}`),
+  );
   if (children.length) {
     print("\n", bold("Agents"));
     print(

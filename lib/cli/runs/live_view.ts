@@ -1,16 +1,38 @@
-import type { DriveOptions, Progress } from "../../runs/options.ts";
-import type { CommittedEvent } from "../../runs/run_tree.ts";
-import { dim, note, print, printJson, printPart, progress, warn } from "../terminal.ts";
+import { count, oneLine } from "../../base/text.ts";
+import type { CommittedEvent, DriveOptions, Progress } from "../../host/runs.ts";
+import {
+  bold,
+  dim,
+  join,
+  note,
+  print,
+  printJson,
+  printPart,
+  progress,
+  type Text,
+  warn,
+  yellow,
+} from "../terminal.ts";
 import { waitingText } from "./run_text.ts";
-import { eventText } from "./timeline.ts";
+import { resultText } from "./timeline.ts";
 
-const SHOWN = new Set([
-  "tool_started",
-  "tool_finished",
-  "preparation_finished",
-  "context_compacted",
-  "output_rejected",
-]);
+/** The line that tells of an event as it happens, for the few that a person wants to follow. */
+function liveText(event: CommittedEvent): Text | undefined {
+  switch (event.type) {
+    case "tool_started":
+      return join(["→ ", bold(event.tool), " ", oneLine(JSON.stringify(event.arguments), 110)]);
+    case "tool_finished":
+      return resultText(event);
+    case "preparation_finished":
+      return `${event.call_id} is ready`;
+    case "context_compacted":
+      return dim(
+        `shortened ${count(event.call_ids.length, "old result")} to fit the model's window`,
+      );
+    case "output_rejected":
+      return yellow(oneLine(event.feedback, 110));
+  }
+}
 
 /** What the user sees while a run goes on: events as JSON, or on a terminal its calls and its answer. */
 export class LiveView implements Pick<DriveOptions, "onEvent" | "onProgress"> {
@@ -49,7 +71,8 @@ export class LiveView implements Pick<DriveOptions, "onEvent" | "onProgress"> {
     }
     if (!this.#showsCalls) return;
     const indent = "  ".repeat(this.#depths.get(event.run_id) ?? 0);
-    if (SHOWN.has(event.type)) note(indent, eventText(event)!);
+    const text = liveText(event);
+    if (text) note(indent, text);
     if (event.type === "model_requested") progress(`${indent}${event.agent} is thinking…`);
   };
 

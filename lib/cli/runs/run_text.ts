@@ -1,9 +1,8 @@
 // Runs and their pending calls as a person reads them.
 import { shellWord } from "../../base/shell.ts";
 import { count } from "../../base/text.ts";
-import type { RunStatus } from "../../runs/events.ts";
-import type { PendingCall, RunRecord } from "../../runs/record.ts";
-import type { Usage } from "../../runs/state.ts";
+import type { PendingCall, RunRecord } from "../../core/record.ts";
+import type { RunStatus, Usage } from "../../core/state.ts";
 import { bold, cyan, dim, green, join, red, type Text, yellow } from "../terminal.ts";
 
 export function statusText(status: RunStatus): Text {

@@ -1,11 +1,11 @@
 import { count } from "../../base/text.ts";
 import { Consent, describeReach } from "../../config/consent.ts";
-import { Resolver } from "../../resolve/resolver.ts";
+import { resolverOf } from "../../host/plans.ts";
 import type { Handler } from "../command.ts";
 import { green, note, print, printJson, yellow } from "../terminal.ts";
 
 export const trust: Handler = (call) => {
-  const reach = new Resolver(call.workspace, call.extensions).allReach();
+  const reach = resolverOf(call).allReach();
   const consent = new Consent(call.workspace);
   const fresh = consent.missing(reach);
   if (call.has("revoke")) consent.revoke();

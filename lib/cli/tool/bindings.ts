@@ -1,13 +1,14 @@
 import type { Problem } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { describeTool } from "../../resolve/describe.ts";
-import { orThrow, Resolver } from "../../resolve/resolver.ts";
+import { resolverOf } from "../../host/plans.ts";
+import { orThrow } from "../../resolve/resolver.ts";
 import { printFields, printReach, toolFields } from "../agent/plan_text.ts";
 import type { Handler } from "../command.ts";
 import { bold, note, print, printJson, printTable, red } from "../terminal.ts";
 
 export const list: Handler = (call) => {
-  const resolver = new Resolver(call.workspace, call.extensions);
+  const resolver = resolverOf(call);
   const bindings = [...resolver.bindings.values()].map(({ name, value }) => {
     const problems: Problem[] = [];
     const tool = resolver.binding(name, problems);
@@ -36,7 +37,7 @@ export const list: Handler = (call) => {
 };
 
 export const show: Handler = (call) => {
-  const resolver = new Resolver(call.workspace, call.extensions);
+  const resolver = resolverOf(call);
   const tool = describeTool(orThrow((problems) => resolver.binding(call.args[0]!, problems)));
   if (call.json) return printJson(tool);
   print(bold(tool.name), "  ", tool.description);

@@ -1,11 +1,11 @@
 import { count } from "../../base/text.ts";
-import { pruneRuns } from "../../runs/prune.ts";
+import { pruneRuns } from "../../host/prune.ts";
 import type { Handler } from "../command.ts";
 import { print, printJson } from "../terminal.ts";
 
-export const prune: Handler = (call) => {
+export const prune: Handler = async (call) => {
   const dryRun = call.has("dry-run");
-  const result = pruneRuns(call.workspace, { olderThan: call.text("older-than")!, dryRun });
+  const result = await pruneRuns(call.workspace, { olderThan: call.text("older-than")!, dryRun });
   if (call.json) return printJson(result);
   const runs = count(result.pruned, "run");
   const freed = `${Math.round(result.freed_bytes / 1024)} KiB`;

@@ -1,10 +1,10 @@
 import { count } from "../../base/text.ts";
-import { replayRun } from "../../runs/replay.ts";
+import { replayRun } from "../../host/travel.ts";
 import type { Handler } from "../command.ts";
 import { green, join, print, printJson, red, warn } from "../terminal.ts";
 
 export const replay: Handler = async (call) => {
-  const replayed = await replayRun(call.runtime, call.args[0]!, {
+  const replayed = await replayRun(call.host, call.args[0]!, {
     sync: !call.has("no-sync"),
     signal: call.stopSignal(),
     onProgress: (progress) => progress.type === "warning" && warn(progress.message),

@@ -1,6 +1,5 @@
-import { RunRefused } from "../../runs/resume.ts";
-import { exportRun } from "../../runs/travel/export.ts";
-import { importRun } from "../../runs/travel/import.ts";
+import { RunRefused } from "../../host/runs.ts";
+import { exportRun, importRun } from "../../host/travel.ts";
 import type { Handler } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { reportError } from "../report_error.ts";
@@ -9,10 +8,10 @@ import { statusText, waitingText } from "../runs/run_text.ts";
 import { note, print, printJson, warn } from "../terminal.ts";
 
 /** A run that another process owns gives exit 4, as it does for `resume`. */
-function unlessOwned(handler: (call: Invocation) => void): Handler {
-  return (call) => {
+function unlessOwned(handler: (call: Invocation) => Promise<void>): Handler {
+  return async (call) => {
     try {
-      handler(call);
+      await handler(call);
     } catch (thrown) {
       if (!(thrown instanceof RunRefused)) throw thrown;
       reportError(thrown, { json: call.json, debug: call.has("debug") });
@@ -21,10 +20,10 @@ function unlessOwned(handler: (call: Invocation) => void): Handler {
   };
 }
 
-export const exportCommand = unlessOwned((call) => {
+export const exportCommand = unlessOwned(async (call) => {
   const { workspace } = call;
   const file = call.text("output")!;
-  const exported = exportRun(workspace, call.args[0]!, file);
+  const exported = await exportRun(workspace, call.args[0]!, file);
   const { id, status } = exported.run;
   if (workspace.config.workspace.id === undefined && status !== "completed") {
     warn(
@@ -37,8 +36,8 @@ export const exportCommand = unlessOwned((call) => {
 
 const OUTCOMES = { added: "imported", extended: "extended", unchanged: "already had" };
 
-export const importCommand = unlessOwned((call) => {
-  const imported = importRun(call.runtime, call.args[0]!);
+export const importCommand = unlessOwned(async (call) => {
+  const imported = await importRun(call.host, call.args[0]!);
   if (call.json) return printJson(imported);
   const { outcome, run } = imported;
   print(`${OUTCOMES[outcome]} run ${run.id} `, statusText(run.status));

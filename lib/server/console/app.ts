@@ -1,35 +1,38 @@
 // The console's routes. They share no app, port or token with MCP, so no MCP client can approve.
 import { basename } from "node:path";
 import { type Context, Hono } from "hono";
+import type { Awaitable } from "../../base/async.ts";
 import { InputError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { workspaceRedactor } from "../../config/configured_secrets.ts";
 import type { Workspace } from "../../config/workspace.ts";
-import type { Registrations } from "../../resolve/resolver.ts";
-import { RUN_STATUSES } from "../../runs/events.ts";
-import type { Journal, RunRow } from "../../runs/journal.ts";
-import { journalWith, listPending, listRuns } from "../../runs/views.ts";
+import { RUN_STATUSES } from "../../core/state.ts";
+import type { Extensions } from "../../host/extensions.ts";
+import { listPending, listRuns, revisionOf } from "../../host/history.ts";
 import { readJson } from "../body.ts";
 import { faults } from "../faults.ts";
 import { hostGuard, originGuard, tokenGuard } from "../guards.ts";
 import { agentSheets } from "./agents.ts";
 import { renderPage } from "./page.ts";
-import { journalRevision, treeRevision } from "./revision.ts";
 import { readRunView, type ResumeCommand, shownCall } from "./run_view.ts";
 import { settleShown } from "./settle.ts";
 import type { RunLine } from "./shapes.ts";
+import { stepDetail } from "./step_detail.ts";
 
 /** What a console shows, and who may see it. */
 export interface ConsoleOptions {
   workspace: Workspace;
-  extensions: Registrations;
+  extensions: Extensions;
   token: string;
   resumeCommand: ResumeCommand;
   /** Gets the details of a bug. */
   log(message: string): void;
 }
 
-function runLines(workspace: Workspace, query: Partial<Record<string, string>>): RunLine[] {
+async function runLines(
+  workspace: Workspace,
+  query: Partial<Record<string, string>>,
+): Promise<RunLine[]> {
   const status = RUN_STATUSES.find((status) => status === query.status);
   if (query.status && !status) {
     throw new InputError("bad_request", `"${oneLine(query.status, 40)}" is not a status`, {
@@ -40,7 +43,7 @@ function runLines(workspace: Workspace, query: Partial<Record<string, string>>):
     throw new InputError("bad_request", "limit must be a whole number from 1 to 999999");
   }
   const limit = Number(query.limit ?? 100);
-  return listRuns(workspace, { limit, status, agent: query.agent || undefined })
+  return (await listRuns(workspace, { limit, status, agent: query.agent || undefined }))
     .map(({ output: _output, output_json: _json, error: _error, pending: _pending, ...line }) => ({
       ...line,
       input: oneLine(line.input, 200),
@@ -48,10 +51,14 @@ function runLines(workspace: Workspace, query: Partial<Record<string, string>>):
 }
 
 /** The revision is taken first: an answer that is newer than its tag is only fetched once more. */
-function unlessKnown(c: Context, revision: string, answer: () => unknown): Response {
-  const tag = `"${revision}"`;
+async function unlessKnown(
+  c: Context,
+  revision: Awaitable<string>,
+  answer: () => Promise<unknown>,
+) {
+  const tag = `"${await revision}"`;
   c.header("etag", tag);
-  return c.req.header("if-none-match") === tag ? c.body(null, 304) : c.json(answer());
+  return c.req.header("if-none-match") === tag ? c.body(null, 304) : c.json(await answer());
 }
 
 export function consoleApp(options: ConsoleOptions): Hono {
@@ -59,10 +66,12 @@ export function consoleApp(options: ConsoleOptions): Hono {
   const { html, policy } = renderPage();
   const faultOf = faults(workspaceRedactor(workspace), log);
   // A person looks at one run at a time, and each step that they select would fold it anew.
-  let latest: { key: string; read: ReturnType<typeof readRunView> } | undefined;
-  const read = (journal: Journal, row: RunRow) => {
-    const key = `${row.id} ${treeRevision(journal, row)}`;
-    if (latest?.key !== key) latest = { key, read: readRunView(journal, row, resumeCommand) };
+  let latest: { key: string; read: Awaited<ReturnType<typeof readRunView>> } | undefined;
+  const read = async (id: string) => {
+    const key = `${id} ${await revisionOf(workspace, id)}`;
+    if (latest?.key !== key) {
+      latest = { key, read: await readRunView(workspace, id, resumeCommand) };
+    }
     return latest.read;
   };
   const app = new Hono();
@@ -80,36 +89,31 @@ export function consoleApp(options: ConsoleOptions): Hono {
   app.use(tokenGuard(token));
 
   app.get("/api/overview", (c) =>
-    unlessKnown(c, journalRevision(workspace), () => ({
+    unlessKnown(c, revisionOf(workspace), async () => ({
       workspace: basename(workspace.root),
-      pending: listPending(workspace).map(shownCall),
+      pending: (await listPending(workspace)).map(shownCall),
     })));
   app.get("/api/agents", (c) => c.json(agentSheets(workspace.locations, extensions) as unknown));
   app.get(
     "/api/runs",
-    (c) => unlessKnown(c, journalRevision(workspace), () => runLines(workspace, c.req.query())),
+    (c) => unlessKnown(c, revisionOf(workspace), () => runLines(workspace, c.req.query())),
   );
   app.get("/api/runs/:id", (c) => {
-    using journal = journalWith(workspace, c.req.param("id"));
-    const row = journal.find(c.req.param("id"));
-    return unlessKnown(
-      c,
-      treeRevision(journal, row),
-      () => read(journal, row).view,
-    );
+    const { id } = c.req.param();
+    return unlessKnown(c, revisionOf(workspace, id), async () => (await read(id)).view);
   });
-  app.get("/api/runs/:id/steps/:step", (c) => {
+  app.get("/api/runs/:id/steps/:step", async (c) => {
     const { id, step } = c.req.param();
-    using journal = journalWith(workspace, id);
-    const { rows } = read(journal, journal.find(id));
-    const row = rows.find((row) => row.step.id === step);
-    if (!row) throw new InputError("not_found", `the run has no step ${oneLine(step, 40)}`);
-    return c.json(row.detail());
+    const span = (await read(id)).spans.get(step);
+    if (!span) throw new InputError("not_found", `the run has no step ${oneLine(step, 40)}`);
+    return c.json(await stepDetail(workspace, span));
   });
   app.post(
     "/api/runs/:id/decision",
     async (c) =>
-      c.json(settleShown(workspace, c.req.param("id"), await readJson(c.req.raw), resumeCommand)),
+      c.json(
+        await settleShown(workspace, c.req.param("id"), await readJson(c.req.raw), resumeCommand),
+      ),
   );
   app.all("*", ({ req }) => {
     throw new InputError("not_found", `there is no route ${req.method} ${oneLine(req.path, 200)}`);

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { InputError } from "../../base/errors.ts";
 import type { Workspace } from "../../config/workspace.ts";
-import { decideCall, reconcileCall } from "../../runs/decisions.ts";
-import type { PendingCall } from "../../runs/record.ts";
+import { decideCall, reconcileCall } from "../../host/decisions.ts";
+import type { PendingCall } from "../../core/record.ts";
 import { type ResumeCommand, shownCall } from "./run_view.ts";
 import type { Outcome } from "./shapes.ts";
 
@@ -16,12 +16,12 @@ const DECISION = z.strictObject({
 });
 
 /** Carries out a button press on a call of the run `id`, if that call is still as it was shown. */
-export function settleShown(
+export async function settleShown(
   workspace: Workspace,
   id: string,
   body: unknown,
   resumeCommand: ResumeCommand,
-): Outcome {
+): Promise<Outcome> {
   const { data } = z.safeParse(DECISION, body);
   if (!data) {
     throw new InputError("bad_request", "that is not a decision", {
@@ -33,11 +33,11 @@ export function settleShown(
   const asShown = (call: PendingCall) => call.call_id === call_id && shownCall(call).seen === seen;
   const text = data.text?.trim() || undefined;
   const { run, live } = verdict === "approve" || verdict === "deny"
-    ? decideCall(workspace, id, asShown, {
+    ? await decideCall(workspace, id, asShown, {
       approved: verdict === "approve",
       via: "console",
       reason: text,
     })
-    : reconcileCall(workspace, id, asShown, { outcome: verdict, note: text });
+    : await reconcileCall(workspace, id, asShown, { outcome: verdict, note: text });
   return { run_id: run.id, resume: live ? null : resumeCommand(run.id) };
 }

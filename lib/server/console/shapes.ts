@@ -1,36 +1,14 @@
 // What the server and the page agree on. They ship together, so none of this is a public format.
 import type { Problem } from "../../base/errors.ts";
 import type { AgentView } from "../../resolve/describe.ts";
-import type { PendingCall, RunRecord } from "../../runs/record.ts";
+import type { PendingCall, RunRecord } from "../../core/record.ts";
+import type { Span } from "../../core/spans.ts";
 import type { Grant } from "../../sandbox/grants.ts";
 
-export type StepStatus =
-  | "running"
-  | "waiting"
-  | "ok"
-  | "approved"
-  | "denied"
-  | "error"
-  | "unknown"
-  | "stopped";
+/** One row of a run's timeline. Its `id` names its run and the event that began it. */
+export type Step = Omit<Span, "text" | "run" | "began" | "ended" | "child"> & { id: string };
 
-/** One row of a run's timeline. */
-export interface Step {
-  /** `RUN.SEQUENCE`: its run's place in the tree, and the event that began it. */
-  id: string;
-  kind: "model" | "tool" | "agent" | "approval" | "pause" | "note";
-  /** How many children down it is. A child's steps follow its `agent` step. */
-  depth: number;
-  title: string;
-  summary: string;
-  status: StepStatus;
-  /** Unix milliseconds. */
-  start: number;
-  /** Null while it goes on. */
-  end: number | null;
-  tokens?: number;
-  cost?: number;
-}
+export type StepStatus = Step["status"];
 
 /** What a step shows once it is selected. */
 export interface StepDetail {

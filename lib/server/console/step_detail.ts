@@ -1,11 +1,12 @@
 // What each kind of step shows once it is selected.
-import type { RunEvent } from "../../runs/events.ts";
-import type { RunRecord } from "../../runs/record.ts";
-import type { CallState } from "../../runs/state.ts";
+import type { Workspace } from "../../config/workspace.ts";
+import type { EventOf } from "../../core/events.ts";
+import { recordOf, type RunRecord } from "../../core/record.ts";
+import type { Span } from "../../core/spans.ts";
+import type { CallState } from "../../core/state.ts";
+import { diffOf } from "../../host/file_diffs.ts";
 import type { TokenUsage } from "../../models/model.ts";
 import type { StepDetail } from "./shapes.ts";
-
-export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
 
 type Pairs = Record<string, string | false | null | undefined>;
 
@@ -14,7 +15,7 @@ function present(pairs: Pairs): [string, string][] {
 }
 
 /** A detail from labelled values and labelled texts, leaving out the empty ones. */
-export function detailOf(facts: Pairs, blocks: Pairs = {}): StepDetail {
+function detailOf(facts: Pairs, blocks: Pairs = {}): StepDetail {
   return {
     facts: present(facts),
     blocks: present(blocks).map(([label, text]) => ({ label, text })),
@@ -31,7 +32,7 @@ function spending(usage: TokenUsage, cost: number | null | undefined): Pairs {
   };
 }
 
-export function modelDetail({ text, calls, stop, usage, cost_usd }: EventOf<"model_responded">) {
+function modelDetail({ text, calls, stop, usage, cost_usd }: EventOf<"model_responded">) {
   const detail = detailOf({ ...spending(usage, cost_usd), Stop: stop !== "end" && stop }, {
     Text: text,
   });
@@ -42,7 +43,7 @@ export function modelDetail({ text, calls, stop, usage, cost_usd }: EventOf<"mod
 }
 
 /** `started` is absent for a call that was refused, and `ended` for an attempt with no result. */
-export function toolDetail(call: CallState, started?: EventOf<"tool_started">, ended = true) {
+function toolDetail(call: CallState, started?: EventOf<"tool_started">, ended = true) {
   const result = ended ? call.result : undefined;
   return detailOf({
     "Call": call.id,
@@ -58,7 +59,7 @@ export function toolDetail(call: CallState, started?: EventOf<"tool_started">, e
   });
 }
 
-export function childDetail(child: RunRecord): StepDetail {
+function childDetail(child: RunRecord): StepDetail {
   const { id, input, output, error, usage } = child;
   const facts = { Run: id, Turns: String(usage.model_turns), ...spending(usage, usage.cost_usd) };
   return {
@@ -67,7 +68,7 @@ export function childDetail(child: RunRecord): StepDetail {
   };
 }
 
-export function approvalDetail(
+function approvalDetail(
   request: EventOf<"approval_requested">,
   decision?: EventOf<"approval_decided">,
 ): StepDetail {
@@ -79,5 +80,28 @@ export function approvalDetail(
     "Warning": request.warning,
   }, { Arguments: JSON.stringify(request.arguments) });
   if (request.diff) detail.blocks.unshift({ label: "Diff", text: request.diff, diff: true });
+  return detail;
+}
+
+export async function stepDetail(workspace: Workspace, span: Span): Promise<StepDetail> {
+  const { run, began, ended, child } = span;
+  if (child) return childDetail(recordOf(child));
+  if (ended?.type === "model_responded") return modelDetail(ended);
+  if (ended?.type === "preparation_finished") {
+    return detailOf({}, { Tools: JSON.stringify(ended.tools) });
+  }
+  if (began.type === "approval_requested") {
+    return approvalDetail(began, ended?.type === "approval_decided" ? ended : undefined);
+  }
+  if (began.type !== "tool_started" && began.type !== "tool_finished") {
+    return detailOf({}, { Message: span.kind === "note" && span.text });
+  }
+  const call = run.calls.get(began.call_id)!;
+  const started = began.type === "tool_started" ? began : undefined;
+  const isLast = !started || call.started === started;
+  const detail = toolDetail(call, started, isLast);
+  const changes = isLast && call.result?.touched || [];
+  const diffs = await Promise.all(changes.map((change) => diffOf(workspace, change)));
+  detail.blocks.unshift(...diffs.map((text) => ({ label: "Diff", text, diff: true as const })));
   return detail;
 }

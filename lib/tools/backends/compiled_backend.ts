@@ -4,7 +4,7 @@ import { CtxError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { revealSecrets } from "../../base/secrets.ts";
 import type { CompiledTool } from "../../catalog/compiled_tool.ts";
-import type { BackendFactory } from "../backend.ts";
+import { asText, type BackendFactory } from "../backend.ts";
 
 async function parsed(
   schema: z.core.$ZodType | undefined,
@@ -32,7 +32,7 @@ export const compiledBackend: BackendFactory = (plan, { workspace }) => {
         return await parsed(tool.output, await tool.execute(input, context), "result");
       };
       // The host's code may ignore the signal; the run stops on time all the same.
-      return await abortable(work(), signal) as Json ?? null;
+      return asText(await abortable(work(), signal) as Json ?? null);
     },
   };
 };

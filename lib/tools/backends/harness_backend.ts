@@ -20,7 +20,7 @@ import {
   SCOPES,
 } from "../../harness/types.ts";
 import type { AgentPlan } from "../../resolve/plan.ts";
-import type { BackendFactory, BackendSite } from "../backend.ts";
+import { type BackendFactory, type BackendSite, Outdated } from "../backend.ts";
 import { NOTE_BYTES, page } from "../output.ts";
 
 /**
@@ -105,7 +105,7 @@ export const harnessBackend: BackendFactory = (tool, { workspace, redact }) => {
   const scopeOf = (args: JsonObject) => (args.scope ?? tool.settings) as HarnessScope;
   if (tool.implementation.backend === "harness.get_state") {
     return {
-      async call(args) {
+      async call(args: JsonObject) {
         const state = await harnessFor(workspace, scopeOf(args)).snapshot(scopeOf(args));
         const offset = args.offset as number ?? 0;
         return page(redact(JSON.stringify(state)), offset, tool.maxOutputBytes - NOTE_BYTES);
@@ -113,36 +113,28 @@ export const harnessBackend: BackendFactory = (tool, { workspace, redact }) => {
     };
   }
   return {
-    async preview(args) {
+    async propose(args, { signal, runId }) {
       const scope = scopeOf(args);
-      const changes = await harnessFor(workspace, scope).preview(editsWithin(scope, args), scope);
+      const [harness, edits] = [harnessFor(workspace, scope), editsWithin(scope, args)];
+      const changes = await harness.preview(edits, scope);
       const shown = changes.filter(({ before, after }) => before || after);
+      const basis = basisOf(changes);
+      const refine = () =>
+        harness.refine(args.summary as string, edits, {
+          scope,
+          evidence: args.evidence as string | undefined,
+          expectedOutcome: args.expected_outcome as string | undefined,
+          runId,
+          signal,
+          check(changes) {
+            if (basisOf(changes) !== basis) throw new Outdated("an entry");
+          },
+        });
       return {
-        diff: shown.map((change) => diffOf(scope, redactDeep(change, redact))).join("\n"),
-        basis: basisOf(changes),
+        basis,
+        diff: () => shown.map((change) => diffOf(scope, redactDeep(change, redact))).join("\n"),
+        carryOut: async () => JSON.stringify(await refine()),
       };
-    },
-    async call(args, { signal, runId, approved }) {
-      const scope = scopeOf(args);
-      const edits = editsWithin(scope, args);
-      const record = await harnessFor(workspace, scope).refine(args.summary as string, edits, {
-        scope,
-        evidence: args.evidence as string | undefined,
-        expectedOutcome: args.expected_outcome as string | undefined,
-        runId,
-        signal,
-        check(changes) {
-          if (!approved || approved.basis === basisOf(changes)) return;
-          throw new CtxError(
-            "entry_changed",
-            "an entry changed meanwhile, so no edit was applied",
-            {
-              hint: "read the harness again, then repeat the call",
-            },
-          );
-        },
-      });
-      return { ...record };
     },
   };
 };

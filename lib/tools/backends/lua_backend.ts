@@ -4,7 +4,7 @@ import { oneLine } from "../../base/text.ts";
 import type { LuaSettings } from "../../catalog/lua_tool.ts";
 import { defaultRunner } from "../../lua/default_runner.ts";
 import { ScriptError, type ScriptHost } from "../../lua/job.ts";
-import { type BackendFactory, OutcomeUnknown } from "../backend.ts";
+import { asText, type BackendFactory, OutcomeUnknown } from "../backend.ts";
 
 const LOG_LINES_KEPT = 5;
 
@@ -20,7 +20,7 @@ export const luaBackend: BackendFactory = (tool, { workspace, consent, redact, s
     return scriptContext(workspace, consent, { sources })(request, signal);
   };
   return {
-    async prepare(signal) {
+    async prepare({ signal }) {
       try {
         await (await runner).run({ ...job, rehearsal: true }, { signal });
       } catch (error) {
@@ -36,7 +36,7 @@ export const luaBackend: BackendFactory = (tool, { workspace, consent, redact, s
         logged.push(`\n[${level}] ${oneLine(redact(text), 200)}`);
       try {
         const call = { args, config: revealSecrets(JSON.parse(JSON.stringify(tool.config))) };
-        return await (await runner).run({ ...job, call }, { signal, context, log });
+        return asText(await (await runner).run({ ...job, call }, { signal, context, log }));
       } catch (error) {
         if (!(error instanceof ScriptError)) throw error;
         const message = error.message + logged.slice(-LOG_LINES_KEPT).join("");

@@ -2,10 +2,6 @@ import { CtxError } from "../../base/errors.ts";
 import type { Backend, BackendFactory } from "../backend.ts";
 import { page } from "../output.ts";
 
-const delegate: Backend = {
-  call: ({ agent, input }, context) => context.delegate(agent as string, input as string),
-};
-
 const reopen: Backend = {
   call({ result, offset = 0 }, context) {
     const earlier = context.earlierResult(result as number);
@@ -16,6 +12,5 @@ const reopen: Backend = {
   },
 };
 
-/** The tools that act on the run itself. */
-export const runBackend: BackendFactory = ({ implementation }) =>
-  implementation.backend === "run.delegate" ? delegate : reopen;
+/** `runtime.reopen`. The run itself carries out `agent.invoke`. */
+export const runBackend: BackendFactory = () => reopen;

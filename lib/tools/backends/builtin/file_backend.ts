@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fromColumn, headLines, type LineRange } from "../../../base/line_range.ts";
-import { realPathIfVisible } from "../../../base/paths.ts";
+import { portablePath, realPathIfVisible } from "../../../base/paths.ts";
 import { headBytes, utf8 } from "../../../base/text.ts";
 import type { FileScope } from "../../../catalog/file_scope.ts";
 import { stateFolders } from "../../../config/state_dir.ts";
@@ -63,10 +63,11 @@ export const fileBackend: BackendFactory = (tool, site) => {
       if (operation === "list" || operation === "grep") {
         return await sandbox.call(operation, call, signal);
       }
-      const { text, fault } = await sandbox.call("readLines", call, signal);
+      const { text, fault, file } = await sandbox.call("readLines", call, signal);
       const note = fault && text.includes("\ufffd") ? `\n[${args.path}: ${fault}]` : "";
       const fitted = operation === "readPage" ? fittedPage : fittedLines;
-      return fitted(site.redact(text), args, maxBytes - utf8(note).length) + note;
+      const content = fitted(site.redact(text), args, maxBytes - utf8(note).length) + note;
+      return { content, shown: [{ path: portablePath(site.workspace.root, file) }] };
     },
   };
 };

@@ -2,10 +2,11 @@
 import { dirname } from "node:path";
 import { CtxError } from "../../../base/errors.ts";
 import { readBytes, statIfPresent } from "../../../base/files.ts";
+import { digest } from "../../../base/hash.ts";
 import { portablePath } from "../../../base/paths.ts";
-import { decodeText, looksBinary, withLf } from "../../../base/text.ts";
+import { decodeText, looksBinary, utf8, withLf } from "../../../base/text.ts";
 import type { Alphabet } from "./alphabet.ts";
-import { digest, type FileEdit } from "./edit.ts";
+import type { Edit } from "./edit.ts";
 import { type Fence, locate } from "./fence.ts";
 import { commonestEnd, savedIndex, withLineEndsOf } from "./line_ends.ts";
 import { MAX_FILE_BYTES } from "./read_file.ts";
@@ -23,7 +24,7 @@ export interface EditCall {
 
 /** An edit, with its two sides as a person is shown them. */
 export interface PlannedEdit {
-  edit: FileEdit;
+  edit: Edit;
   /** With LF line ends. Where the edit is about line ends, each CR shows as U+240D. */
   shown: { before: string; after: string };
 }
@@ -120,17 +121,16 @@ export async function planEdit({ fence, args, alphabet }: EditCall): Promise<Pla
   if (typeof bytes === "string") throw refuse(bytes);
 
   const path = portablePath(fence.root, target);
-  const [oldHash, newHash, basis] = await Promise.all([
-    digest(old),
-    digest(bytes),
+  const [oldHash, newHash] = await Promise.all([digest(old), digest(bytes)]);
+  const basis = await digest(
     touched === undefined
-      ? digest(path, isNew ? "\0none" : "\0file", old)
-      : digest(path, "\0lines", touched),
-  ]);
-  const before = isNew ? undefined : { bytes: old, sha256: oldHash };
+      ? await new Blob([path, isNew ? "\0none" : "\0file", old as BlobPart]).bytes()
+      : utf8(`${path}\0lines${touched}`),
+  );
+  const before = isNew ? undefined : { bytes: old, hash: oldHash };
   const show = isLiteral ? (text: string) => text.replaceAll("\r", "\u240d") : withLf;
   return {
-    edit: { path, target, before, after: { bytes, sha256: newHash }, basis },
+    edit: { path, target, before, after: { bytes, hash: newHash }, basis },
     shown: { before: show(saved.text), after: show(text) },
   };
 }

@@ -16,12 +16,17 @@ export const SET_ENCODING = "if it has another encoding, set `encoding` in [work
  */
 export function readLines(
   { fence, args }: FileCall<{ path: string } & LineRange>,
-): { text: string; fault?: string } {
+): { file: string; text: string; fault?: string } {
   const { path } = args;
-  const bytes = readBytes(locate(fence, path, "read"), MAX_FILE_BYTES, path);
+  const file = locate(fence, path, "read");
+  const bytes = readBytes(file, MAX_FILE_BYTES, path);
   if (looksBinary(bytes, fence.encoding)) {
     throw new CtxError("binary_file", `${path} is a binary file of ${bytes.length} bytes`);
   }
   const { text, fault } = decodeText(bytes, fence.encoding);
-  return { text: linesIn(withLf(text), args, path), fault: fault && `${fault}; ${SET_ENCODING}` };
+  return {
+    file,
+    text: linesIn(withLf(text), args, path),
+    fault: fault && `${fault}; ${SET_ENCODING}`,
+  };
 }

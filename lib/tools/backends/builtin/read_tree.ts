@@ -5,6 +5,7 @@ import { statIfPresent } from "../../../base/files.ts";
 import { portablePath } from "../../../base/paths.ts";
 import { count, headBytes, utf8 } from "../../../base/text.ts";
 import { type WalkedFile, walkFiles } from "../../../retrieval/connectors/walk.ts";
+import type { ToolResult } from "../../backend.ts";
 import { type Fence, type FileCall, locate, whyHidden } from "./fence.ts";
 
 /** How many files or folders a note names. */
@@ -44,12 +45,12 @@ export function fittingLines(
   lines: readonly string[],
   maxBytes: number,
   notesFor: (shown: number) => string[],
-): string {
+): { text: string; shown: number } {
   let [shown, size] = [0, 0];
   while (shown < lines.length && size <= maxBytes) size += utf8(lines[shown++]!).length + 1;
   while (true) {
     const text = [...lines.slice(0, shown), ...notesFor(shown)].join("\n");
-    if (shown <= 1 || headBytes(text, maxBytes).length === text.length) return text;
+    if (shown <= 1 || headBytes(text, maxBytes).length === text.length) return { text, shown };
     shown -= Math.ceil(shown / 50);
   }
 }
@@ -66,7 +67,7 @@ function cutNote(rest: readonly string[], under: string): string {
 /** The files under a folder, one on each line. A glob with no slash matches names at any depth. */
 export function list(
   { fence, args, maxBytes }: FileCall<{ path?: string; glob?: string }>,
-): string {
+): ToolResult {
   const folder = args.path || ".";
   const base = portablePath(fence.root, locate(fence, folder, "read"));
   const under = base === "." ? "" : `${base}/`;
@@ -76,9 +77,12 @@ export function list(
   const closed: string[] = [];
   const paths = Array.from(filesAt(fence, folder, (name) => closed.push(name)), ({ path }) => path)
     .filter((path) => matches(path) || matches(path.slice(under.length)));
-  const listing = fittingLines(paths.map(shownPath), maxBytes - 1, (shown) => [
+  const { text, shown } = fittingLines(paths.map(shownPath), maxBytes - 1, (shown) => [
     ...shown < paths.length ? [cutNote(paths.slice(shown), under)] : [],
     ...closed.length ? [`[not listed, as they cannot be read: ${someOf(closed)}]`] : [],
   ]);
-  return listing ? `${listing}\n` : "[no files]";
+  return {
+    content: text ? `${text}\n` : "[no files]",
+    shown: paths.slice(0, shown).map((path) => ({ path, digest: "" })),
+  };
 }

@@ -1,5 +1,6 @@
 import { CtxError } from "../../../base/errors.ts";
-import type { Json, JsonObject } from "../../../base/json.ts";
+import { fingerprint } from "../../../base/hash.ts";
+import type { JsonObject } from "../../../base/json.ts";
 import {
   fromColumn,
   headLines,
@@ -11,8 +12,8 @@ import { utf8 } from "../../../base/text.ts";
 import type { RetrievalSettings } from "../../../catalog/retrieval_tools.ts";
 import { prepareQuery } from "../../../retrieval/prepare_query.ts";
 import { selects } from "../../../retrieval/source_filter.ts";
-import { markStale } from "../../../retrieval/stale.ts";
-import type { BackendFactory } from "../../backend.ts";
+import { markStale, workspacePath } from "../../../retrieval/stale.ts";
+import type { BackendFactory, ToolResult } from "../../backend.ts";
 import { sandboxFor } from "./sandbox.ts";
 
 type SearchArguments = {
@@ -61,7 +62,7 @@ export const retrievalBackend: BackendFactory = (tool, site) => {
   async function search(
     { filters = {}, ...request }: SearchArguments,
     signal: AbortSignal,
-  ): Promise<Json> {
+  ): Promise<ToolResult> {
     const { source, since } = filters;
     const sources = source === undefined
       ? allowed
@@ -77,13 +78,17 @@ export const retrievalBackend: BackendFactory = (tool, site) => {
       workspace,
       await sandbox.call("search", { indexPath, query }, signal),
     );
-    return { results } as unknown as Json;
+    const shown = results.map((hit) => ({
+      path: workspacePath(workspace, hit),
+      digest: fingerprint(hit.snippet).slice(0, 8),
+    }));
+    return { content: JSON.stringify({ results }), shown };
   }
 
   async function get(
     { id, ...range }: { id: string } & LineRange,
     signal: AbortSignal,
-  ): Promise<Json> {
+  ): Promise<ToolResult> {
     const found = await sandbox.call("get", { indexPath, id, sources: allowed }, signal);
     // One answer for both cases, so that a model cannot probe another source's ids.
     if (!found) {
@@ -95,13 +100,17 @@ export const retrievalBackend: BackendFactory = (tool, site) => {
     // The chunks would only repeat the body.
     const { body, chunks: _chunks, ...head } = found;
     const lines = site.redact(linesIn(body, range, head.source_id));
-    return fitted(
+    const document = fitted(
       head as unknown as JsonObject,
       lines,
       range,
       lineCount(body),
       tool.maxOutputBytes,
     );
+    return {
+      content: JSON.stringify(document),
+      shown: [{ path: workspacePath(workspace, found) }],
+    };
   }
 
   return {

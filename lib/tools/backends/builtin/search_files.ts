@@ -1,7 +1,10 @@
 // `workspace.search`, in the Worker.
 import { CtxError } from "../../../base/errors.ts";
 import { readBytes } from "../../../base/files.ts";
+import { fingerprint } from "../../../base/hash.ts";
 import { decodeText, looksBinary, withLf } from "../../../base/text.ts";
+import type { Passage } from "../../../core/events.ts";
+import type { ToolResult } from "../../backend.ts";
 import type { FileCall } from "./fence.ts";
 import { MAX_FILE_BYTES } from "./read_file.ts";
 import { filesAt, fittingLines, shownPath, someOf } from "./read_tree.ts";
@@ -38,7 +41,8 @@ function* matchingLines(text: string, forms: readonly string[]): Generator<strin
 /** The lines that hold a literal text, as `path:line: text`, then what could not be searched. */
 export function grep(
   { fence, args, maxBytes }: FileCall<{ query: string; path?: string; limit?: number }>,
-): string {
+): ToolResult {
+  const passages: Passage[] = [];
   const { limit = 100 } = args;
   const query = withLf(args.query);
   const forms = [...new Set([query, query.normalize("NFC"), query.normalize("NFD")])];
@@ -66,17 +70,23 @@ export function grep(
 
   for (const { path, absolute } of filesAt(fence, args.path || ".", unreadable)) {
     for (const line of matchingLines(textOf(path, absolute) ?? "", forms)) {
+      passages.push({ path, digest: fingerprint(line).slice(0, 8) });
       if (hits.push(`${shownPath(path)}:${line}`) > limit) break;
     }
     if (hits.length > limit) break;
   }
   const notes = Object.entries(missed).map(([why, paths]) => `[${why}: ${someOf(paths)}]`);
   if (hits.length === 0) {
-    return notes.length ? [...notes, "[no match in what was searched]"].join("\n") : "[no matches]";
+    return {
+      content: [...notes, notes.length ? "[no match in what was searched]" : "[no matches]"].join(
+        "\n",
+      ),
+    };
   }
-  return fittingLines(hits.slice(0, limit), maxBytes, (shown) => {
+  const { text, shown } = fittingLines(hits.slice(0, limit), maxBytes, (shown) => {
     if (shown === hits.length) return notes;
     const how = shown === limit ? "raise limit, or narrow" : "narrow";
     return [`[cut: more than ${shown} lines match; ${how} path or query]`, ...notes];
   });
+  return { content: text, shown: passages.slice(0, shown) };
 }

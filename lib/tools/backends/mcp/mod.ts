@@ -23,7 +23,7 @@ export const mcpBackend: BackendFactory = (tool, { workspace, shared, redact }) 
   let listed: ListedTool;
   const unusable = () => `the MCP server's tool cannot be used: ${listed.flaw}`;
   return {
-    async prepare(signal) {
+    async prepare({ signal }) {
       const { McpSession } = await import("./session.ts");
       session = shared.get(
         `mcp:${settings.serverName}`,

@@ -4,7 +4,8 @@ import { statIfPresent } from "../../../base/files.ts";
 import { portablePath } from "../../../base/paths.ts";
 import type { Redact } from "../../../base/secrets.ts";
 import { count, headBytes } from "../../../base/text.ts";
-import type { BackendFactory } from "../../backend.ts";
+import type { Passage } from "../../../core/events.ts";
+import type { BackendFactory, ToolResult } from "../../backend.ts";
 import { NOTE_BYTES, page } from "../../output.ts";
 import { type Fence, locate, whyHidden } from "../builtin/fence.ts";
 import { fenceOf } from "../builtin/file_backend.ts";
@@ -40,21 +41,24 @@ function leftOut(hidden: number): string[] {
   return hidden ? [`[left out: ${count(hidden, "file")} that no tool may read]`] : [];
 }
 
-async function status(git: SafeGit, fence: Fence, maxBytes: number): Promise<string> {
+async function status(git: SafeGit, fence: Fence, maxBytes: number): Promise<ToolResult> {
+  const shown: Passage[] = [];
   const options = ["--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=normal"];
   const listing = await git.text(["status", ...options, NO_SUBMODULES, "--", "."]);
   const [branch, ...entries] = listing.split("\0").filter(Boolean);
   const lines = entries.flatMap((entry) => {
     const path = entry.slice(3 + git.prefix.length) || "./";
     if (isHidden(fence, path)) return [];
+    shown.push({ path, digest: entry.slice(0, 2) });
     return entry.slice(0, 3) + shownPath(path);
   });
-  if (entries.length === 0) return `${branch}\n[no changes]`;
-  return fittingLines([branch!, ...lines], maxBytes, (shown) => {
+  if (entries.length === 0) return { content: `${branch}\n[no changes]` };
+  const { text } = fittingLines([branch!, ...lines], maxBytes, (shown) => {
     const rest = lines.length + 1 - shown;
     const cut = `[cut: truncated; ${count(rest, "more line")}; git.diff with base=HEAD names all]`;
     return [...rest ? [cut] : [], ...leftOut(entries.length - lines.length)];
   });
+  return { content: text, shown };
 }
 
 /** Only commits: a blob or a tree, such as `HEAD:.env`, would be shown under another name. */
@@ -138,7 +142,8 @@ async function diff(git: SafeGit, fence: Fence, given: DiffArguments, redact: Re
   const body = whole === undefined
     ? `${output.ends(redact)[0]}\n[cut: the rest is too large; ask for one path]`
     : redact(whole + newFileDiffs(fence, untracked));
-  return [redact(head), body].filter(Boolean).join("\n\n") || "[no changes]";
+  const text = [redact(head), body].filter(Boolean).join("\n\n") || "[no changes]";
+  return { text, shown: shown.map(({ name }) => ({ path: name })) };
 }
 
 /** `git.status` and `git.diff`. The supervisor starts git, so no Worker needs the right to spawn. */
@@ -149,10 +154,11 @@ export const gitBackend: BackendFactory = (tool, site) => {
       const git = await SafeGit.open(fence.root, signal);
       const maxBytes = tool.maxOutputBytes;
       if (tool.implementation.backend === "git.status") return await status(git, fence, maxBytes);
-      const text = await diff(git, fence, given, site.redact);
+      const { text, shown } = await diff(git, fence, given, site.redact);
       const { offset = 0 } = given as DiffArguments;
-      if (offset === 0 && headBytes(text, maxBytes).length === text.length) return text;
-      return page(text, offset, Math.max(maxBytes - NOTE_BYTES, maxBytes >> 1));
+      const fits = offset === 0 && headBytes(text, maxBytes).length === text.length;
+      const size = Math.max(maxBytes - NOTE_BYTES, maxBytes >> 1);
+      return { content: fits ? text : page(text, offset, size), shown };
     },
   };
 };

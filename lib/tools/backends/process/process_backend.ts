@@ -104,22 +104,28 @@ export const processBackend: BackendFactory = (tool, site) => {
   const { env: written = {} } = tool.settings as Partial<CommandSettings>;
   const maxBytes = tool.maxOutputBytes;
   return {
-    // So that nobody is asked to approve a call that could only be refused.
-    preview: (args) => Promise.try(() => jobOf(tool, site, args)).then(() => ({})),
-    async call(args, { signal, runId, callId }) {
+    propose(args, { signal, runId, callId }) {
       const { timeoutSeconds, ...program } = jobOf(tool, site, args);
-      const env = revealSecrets(written) as Record<string, string>;
-      const call = { folder: runsDir(site.workspace)!, runId, callId };
-      const grants = tool.supervisorGrants!;
-      const launch = await launcherOf(tool, site);
-      const ran = await runProgram(
-        { ...program, grants, env, call },
-        { timeoutSeconds, maxBytes, signal, launch, asTerminal: site.redact },
-      );
-      checkStarted(ran);
-      if (ran.status) return resultOf(ran, maxBytes, site.redact);
-      const output = JSON.stringify(resultOf(ran, maxBytes - TIMEOUT_NOTE_BYTES, site.redact));
-      throw new OutcomeUnknown(`It timed out after ${timeoutSeconds} s and was killed: ${output}`);
+      const carryOut = async () => {
+        const env = revealSecrets(written) as Record<string, string>;
+        const call = { folder: runsDir(site.workspace)!, runId, callId };
+        const grants = tool.supervisorGrants!;
+        const launch = await launcherOf(tool, site);
+        const ran = await runProgram(
+          { ...program, grants, env, call },
+          { timeoutSeconds, maxBytes, signal, launch, asTerminal: site.redact },
+        );
+        checkStarted(ran);
+        if (ran.status) {
+          const content = JSON.stringify(resultOf(ran, maxBytes, site.redact));
+          return { content, details: { exit_code: ran.status.code } };
+        }
+        const output = JSON.stringify(resultOf(ran, maxBytes - TIMEOUT_NOTE_BYTES, site.redact));
+        throw new OutcomeUnknown(
+          `It timed out after ${timeoutSeconds} s and was killed: ${output}`,
+        );
+      };
+      return { carryOut };
     },
   };
 };

@@ -1,0 +1,34 @@
+// How a run stops: for now, or for good.
+import { isBudgetCode } from "./budgets.ts";
+import type { EventBody, RunError } from "./events.ts";
+import { finished } from "./result.ts";
+import { type RunState, subtree, uncertainCall } from "./state.ts";
+
+/** Failures that the same journal would only meet again. Any other may pass, so it can resume. */
+const FINAL = ["refusal", "invalid_output", "preparation_denied"];
+
+/** A child's model could not take its task. The parent is told, and can try something else. */
+const FINAL_IN_A_CHILD = ["output_cut_off", "context_overflow", "provider_rejected"];
+
+export function failure(state: RunState, { code, message, hint }: RunError): EventBody {
+  const final = FINAL.includes(code) || isBudgetCode(code) ||
+    (state.parent !== undefined && FINAL_IN_A_CHILD.includes(code));
+  return { type: "run_failed", code, message, hint, resumable: !final };
+}
+
+/** The runs at and below `state` that have not ended, children first. */
+export function unfinished(state: RunState): RunState[] {
+  return subtree(state).filter(({ final }) => !final).reverse();
+}
+
+/** All that recording `event` in `state` means: a run that ends for good takes those below along. */
+export function withConsequences(state: RunState, event: EventBody): [RunState, EventBody][] {
+  const ends = event.type === "run_cancelled" || (event.type === "run_failed" && !event.resumable);
+  if (!ends) return [[state, event]];
+  return unfinished(state).flatMap((run) => {
+    // Nobody will reconcile a run that has ended, so its journal says what is not known.
+    const call = uncertainCall(run);
+    const lost = call && finished(call.id, "unknown", "the run ended while this call was running");
+    return [...lost ? [lost] : [], event].map((each): [RunState, EventBody] => [run, each]);
+  });
+}

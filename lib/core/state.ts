@@ -1,0 +1,177 @@
+// What is known of a run. `fold.ts` makes it from the run's events, and from nothing else.
+import type { AssistantMessage, TokenUsage } from "../models/model.ts";
+import type {
+  ApprovalRequest,
+  CallResult,
+  Decision,
+  Discovered,
+  EventOf,
+  ImageRef,
+  RequestedCall,
+  RunError,
+  RunEvent,
+} from "./events.ts";
+import { DELEGATE } from "./plan.ts";
+
+/** Where a run can stand. */
+export const RUN_STATUSES = [
+  "running",
+  "waiting_approval",
+  "needs_reconciliation",
+  "interrupted",
+  "completed",
+  "failed",
+  "cancelled",
+] as const;
+
+/** Where a run stands. */
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+/** What a run has spent. `input_tokens` includes the cached ones; cost is null without a price. */
+export interface Usage extends TokenUsage {
+  model_turns: number;
+  cost_usd: number | null;
+}
+
+/** A message as the state holds it. Its images are fetched from their blobs when it is sent. */
+export type Said =
+  | { role: "user"; text: string; images?: ImageRef[] }
+  | AssistantMessage
+  | { role: "tool"; callId: string; text: string; images?: ImageRef[]; isError: boolean };
+
+/** One tool call, as far as it has come. */
+export interface CallState extends RequestedCall {
+  /** Its place among the run's calls, from 1. */
+  number: number;
+  /** The latest attempt, unless that proved to have done nothing. */
+  started?: EventOf<"tool_started">;
+  /** Whether that attempt began after the run last stopped, and has no result yet. */
+  running: boolean;
+  attempts: number;
+  result?: CallResult & { at: string };
+  /** Where its result stands in `messages`, once the whole turn has results. */
+  messageIndex?: number;
+  /** Whether the model now sees a stub in place of the result. */
+  shortened?: boolean;
+}
+
+/** The latest request for a call or a preparation. */
+export interface ApprovalState {
+  request: ApprovalRequest;
+  decision?: Decision;
+  /** The event that asked. */
+  sequence: number;
+  /** Set once a preparation has started under it, since it covers one start. */
+  used?: boolean;
+}
+
+export interface RunState {
+  readonly id: string;
+  readonly parent?: RunState;
+  /** By the id of the call that started each. */
+  readonly children: Map<string, RunState>;
+  /** What the run and all below it have spent. */
+  spent: Usage;
+  /** The model requests in flight at and below the run, by the id of the run that made each. */
+  readonly holds: Map<string, EventOf<"model_requested">["holds"]>;
+
+  readonly events: RunEvent[];
+  readonly start: EventOf<"run_started">;
+  /** The event with which the present process began to drive it. */
+  resumedAt: number;
+  status: RunStatus;
+  /** Whether nothing more can ever happen. */
+  final: boolean;
+  messages: Said[];
+  /** About how many bytes `messages` take in a request. */
+  bytes: number;
+  calls: Map<string, CallState>;
+  /** The latest response, until it has been acted on in full. */
+  turn?: { response: EventOf<"model_responded">; calls: CallState[] };
+  approvals: Map<string, ApprovalState>;
+  /** The preparations that the present process has done. */
+  prepared: Set<string>;
+  /** What each preparation found, by tool. */
+  discovered: Map<string, Record<string, Discovered>>;
+  /** What the run has spent without its children. */
+  usage: Usage;
+  /** The provider's count for the latest request, and what `bytes` was then. */
+  measured?: { tokens: number; bytes: number };
+  /** How many messages there were when results were last shortened. */
+  rewrittenBefore?: number;
+  repairs: number;
+  /** The start of an answer that was cut off, which the next response goes on with. */
+  answerSoFar: string;
+  output?: { text: string; structured: boolean };
+  error?: RunError;
+}
+
+export const NO_USAGE: Usage = {
+  model_turns: 0,
+  input_tokens: 0,
+  cached_input_tokens: 0,
+  output_tokens: 0,
+  cost_usd: null,
+};
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  const written = (a.cache_write_tokens ?? 0) + (b.cache_write_tokens ?? 0);
+  return {
+    model_turns: a.model_turns + b.model_turns,
+    input_tokens: a.input_tokens + b.input_tokens,
+    cached_input_tokens: a.cached_input_tokens + b.cached_input_tokens,
+    ...written && { cache_write_tokens: written },
+    output_tokens: a.output_tokens + b.output_tokens,
+    // Rounded, so that sums of prices print as a person would write them.
+    cost_usd: b.cost_usd === null
+      ? a.cost_usd
+      : Math.round(((a.cost_usd ?? 0) + b.cost_usd) * 1e12) / 1e12,
+  };
+}
+
+/** A run or a plan with those above it, the root last. */
+export function ancestry<Node extends { readonly parent?: Node }>(node: Node): Node[] {
+  return node.parent ? [node, ...ancestry(node.parent)] : [node];
+}
+
+export function rootOf(state: RunState): RunState {
+  return state.parent ? rootOf(state.parent) : state;
+}
+
+/** A run and all below it, each parent before its children. */
+export function subtree(state: RunState): RunState[] {
+  return [state, ...state.children.values().flatMap(subtree)];
+}
+
+/** The calls of the latest turn that have no result yet, in order. */
+export function openCalls(state: RunState): CallState[] {
+  return state.turn?.calls.filter((call) => !call.result) ?? [];
+}
+
+/** The call that started, may have had an effect, and has no result. Live, it is just running. */
+export function uncertainCall(state: RunState): CallState | undefined {
+  return openCalls(state).find(({ started }) => started && !started.repeatable);
+}
+
+/** The request that waits for a decision. A run asks one thing at a time. */
+export function pendingApproval(state: RunState): ApprovalState | undefined {
+  if (state.final) return;
+  return state.approvals.values().find(({ request, decision }) =>
+    !decision && !state.calls.get(request.call_id)?.result
+  );
+}
+
+/** Preparations are approved under ids that no call can have. */
+export function isPreparation(id: string): boolean {
+  return id.startsWith("runtime.");
+}
+
+/** How many of its children a run has at work. */
+export function runningChildren(state: RunState): number {
+  return openCalls(state).filter(({ name, running }) => running && name === DELEGATE).length;
+}
+
+/** Whether another run of the tree works at the same time as this one. */
+export function hasCompany(state: RunState): boolean {
+  return ancestry(state).slice(1).some((above) => runningChildren(above) > 1);
+}

@@ -1,0 +1,85 @@
+// Reading runs. With a local journal, each answer comes at once rather than as a promise.
+import { andThen, type Awaitable } from "../base/async.ts";
+import type { Workspace } from "../config/workspace.ts";
+import { type PendingCall, recordOf, type RunRecord } from "../core/record.ts";
+import type { RunState, RunStatus } from "../core/state.ts";
+import { redactedBytes } from "../journal/blobs.ts";
+import { foldTree } from "../core/fold.ts";
+import type { RunFilter, StoredTree } from "../journal/journal.ts";
+import { withJournal, withJournalOf } from "../journal/open.ts";
+import { historiesOf, stateOf } from "../journal/rows.ts";
+import type { Identity } from "../resolve/identity.ts";
+
+/** A run with its tree. `live` is whether a living process drives that. */
+export interface LoadedRun {
+  state: RunState;
+  live: boolean;
+  plan: Identity;
+}
+
+export function loadRun(workspace: Workspace, id: string): Awaitable<LoadedRun> {
+  return withJournalOf(
+    workspace,
+    id,
+    (journal) =>
+      andThen(
+        journal.read(id),
+        (tree) => ({ state: stateOf(tree), live: tree.owned, plan: tree.plan }),
+      ),
+  );
+}
+
+/** Which runs to list. */
+export interface HistoryOptions {
+  /** 20 by default. */
+  limit?: number;
+  agent?: string;
+  status?: RunStatus;
+}
+
+function records(workspace: Workspace, filter: RunFilter): Awaitable<RunRecord[]> {
+  const folded = new Map<StoredTree["runs"], Map<string, RunState>>();
+  const recordIn = (tree: StoredTree) => {
+    const states = folded.getOrInsertComputed(tree.runs, () => foldTree(historiesOf(tree)));
+    return recordOf(states.get(tree.id)!, tree.owned);
+  };
+  return withJournal(
+    workspace,
+    () => [],
+    (journal) =>
+      andThen(journal.list(filter), (found) => found.map((it) => "runs" in it ? recordIn(it) : it)),
+  );
+}
+
+/** The latest runs, newest first, each followed by its children. */
+export function listRuns(
+  workspace: Workspace,
+  { limit = 20, agent, status }: HistoryOptions = {},
+): Awaitable<RunRecord[]> {
+  return andThen(
+    records(workspace, { limit, agent, status }),
+    (found) => found.filter((record) => !status || record.status === status).slice(0, limit),
+  );
+}
+
+/** Every call in the workspace that waits for an approval or a reconciliation, newest first. */
+export function listPending(workspace: Workspace): Awaitable<PendingCall[]> {
+  const roots = records(workspace, { unfinishedRoots: true });
+  return andThen(roots, (found) => found.flatMap(({ pending }) => pending));
+}
+
+/** A tag that changes whenever any run does, or with `id` that run's tree. It costs no fold. */
+export function revisionOf(workspace: Workspace, id?: string): Awaitable<string> {
+  return id === undefined
+    ? withJournal(workspace, () => "none", (journal) => journal.revision())
+    : withJournalOf(workspace, id, (journal) => journal.revision(id));
+}
+
+/** A file or an image that an event names, with a mark in each secret's place. */
+export async function readBlob(
+  workspace: Workspace,
+  hash: string,
+): Promise<Uint8Array | undefined> {
+  const sealed = await withJournal(workspace, () => undefined, (journal) => journal.blob(hash));
+  return sealed && redactedBytes(sealed);
+}

@@ -1,0 +1,149 @@
+// Starting and resuming runs.
+import { InputError } from "../base/errors.ts";
+import { markedNames } from "../base/secrets.ts";
+import { workspaceRedactor } from "../config/configured_secrets.ts";
+import { recordOf, type RunRecord } from "../core/record.ts";
+import type { Journal } from "../journal/journal.ts";
+import { openJournal, withJournalOf } from "../journal/open.ts";
+import { stateOf } from "../journal/rows.ts";
+import type { Plan } from "../resolve/plan.ts";
+import type { ResumeOptions, RunOptions } from "../runtime/options.ts";
+import { resumeTree, type SessionSource } from "../runtime/resume.ts";
+import {
+  checkApproveNames,
+  openSession,
+  type Session,
+  type SessionOptions,
+} from "../runtime/session.ts";
+import { checkInput, startTree, type Task } from "../runtime/start.ts";
+import { rootIdOf } from "../runtime/take_over.ts";
+import type { Host } from "./host.ts";
+import { planOf } from "./plans.ts";
+
+export type { CommittedEvent } from "../runtime/owned_tree.ts";
+export type { ApprovalHandler, DriveOptions, Progress } from "../runtime/options.ts";
+export { MAX_INPUT_BYTES } from "../runtime/start.ts";
+export { RunRefused } from "../runtime/take_over.ts";
+
+/** A session that is opened when a run first needs it. */
+function lazySession(
+  host: Host,
+  options: SessionOptions,
+): AsyncDisposable & Pick<SessionSource, "session"> {
+  let opening: Promise<Session> | undefined;
+  return {
+    session: (plan) => opening ??= openSession(host, plan, options),
+    async [Symbol.asyncDispose]() {
+      await (await opening?.catch(() => undefined))?.[Symbol.asyncDispose]();
+    },
+  };
+}
+
+/** How to open an {@link AgentSession}. */
+export type AgentSessionOptions = SessionOptions & Pick<RunOptions, "model">;
+
+/** One agent, resolved once, whose runs share its models, Workers and servers. Dispose of it. */
+export class AgentSession implements AsyncDisposable {
+  readonly #plan: Plan;
+  readonly #model: string | undefined;
+  readonly #redact: (text: string) => string;
+  readonly #journal: Journal;
+  readonly #lazy: ReturnType<typeof lazySession>;
+
+  constructor(host: Host, agent: string, options: AgentSessionOptions = {}) {
+    this.#plan = planOf(host, agent, options.model);
+    this.#model = options.model;
+    this.#redact = workspaceRedactor(host.workspace);
+    this.#lazy = lazySession(host, options);
+    this.#journal = openJournal(host.workspace);
+  }
+
+  /** Runs the agent until it ends or has to wait. A failed run is a record, not an exception. */
+  async run(input: string, options: Omit<RunOptions, "model" | "sync"> = {}): Promise<RunRecord> {
+    const { runKey } = options;
+    checkInput(input, runKey);
+    const hidden = this.#redact(input).toWellFormed();
+    for (
+      const name of markedNames(hidden).filter((name) => !input.includes(`[redacted:${name}]`))
+    ) {
+      const message =
+        `the input holds the value of the secret ${name}; the model reads [redacted:${name}] there`;
+      options.onProgress?.({ type: "warning", message });
+    }
+    const task = {
+      agent: this.#plan.root.name,
+      input: hidden,
+      model: this.#model,
+      run_key: runKey,
+    };
+    while (true) {
+      const keyed = runKey === undefined ? undefined : await this.#journal.find({ runKey });
+      if (keyed) return await this.#rejoin(keyed.id, task, options);
+      checkApproveNames(this.#plan, options.approve);
+      const record = await startTree(
+        this.#journal,
+        await this.#lazy.session(this.#plan),
+        task,
+        options,
+      );
+      if (record) return record;
+    }
+  }
+
+  /** Goes on with a run of this agent. Throws `RunRefused` when that is not safe. */
+  async resume(id: string, options: Omit<ResumeOptions, "sync"> = {}): Promise<RunRecord> {
+    const source = { plan: () => this.#plan, session: this.#lazy.session };
+    return await resumeTree(this.#journal, await rootIdOf(this.#journal, id), source, options);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await using _journal = this.#journal;
+    await this.#lazy[Symbol.asyncDispose]();
+  }
+
+  /** A retry: gives back the run that has the task's key, resumed if it has not ended. */
+  async #rejoin(id: string, task: Task, options: ResumeOptions): Promise<RunRecord> {
+    const state = stateOf(await this.#journal.read(id));
+    const parts = (["agent", "input", "model"] as const).filter((part) =>
+      state.start[part] !== task[part]
+    );
+    if (parts.length === 0) return state.final ? recordOf(state) : await this.resume(id, options);
+    throw new InputError(
+      "run_key_conflict",
+      `the run key "${task.run_key}" belongs to the run ${id}, which has another ${
+        parts.join(" and ")
+      }`,
+      { hint: "use a new key for a new task" },
+    );
+  }
+}
+
+/** One run, in a session of its own. */
+export async function runAgent(
+  host: Host,
+  agent: string,
+  input: string,
+  options: RunOptions = {},
+): Promise<RunRecord> {
+  checkInput(input, options.runKey);
+  await using session = new AgentSession(host, agent, options);
+  return await session.run(input, options);
+}
+
+/** Goes on with a run of any agent; a child's id resumes its whole tree. */
+export async function resumeRun(
+  host: Host,
+  id: string,
+  options: ResumeOptions = {},
+): Promise<RunRecord> {
+  await using lazy = lazySession(host, options);
+  const source: SessionSource = {
+    plan: ({ agent, model }) => planOf(host, agent, model),
+    session: lazy.session,
+  };
+  return await withJournalOf(
+    host.workspace,
+    id,
+    async (journal) => resumeTree(journal, await rootIdOf(journal, id), source, options),
+  );
+}

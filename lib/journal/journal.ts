@@ -1,0 +1,118 @@
+// What a store of runs has to do. It knows rows, not what they mean. Each method is one atomic
+// step, so a remote store needs no transaction that spans two calls.
+import type { Awaitable } from "../base/async.ts";
+import { InputError } from "../base/errors.ts";
+import type { RunRecord } from "../core/record.ts";
+import type { RunStatus } from "../core/state.ts";
+import type { Identity } from "../resolve/identity.ts";
+
+/** An event as it is stored. `data` is the JSON of its other fields. */
+export interface EventRow {
+  sequence: number;
+  type: string;
+  /** Unix milliseconds. */
+  at: number;
+  active_ms: number;
+  data: string;
+}
+
+/** What is kept beside a run's events, to find and list it without reading them. */
+export interface RunSummary {
+  agent: string;
+  runKey?: string;
+  status: RunStatus;
+  /** Absent while the run is running, since it would change with every event. */
+  record?: RunRecord;
+  /** When the run ended for good, in Unix milliseconds. */
+  ended?: number;
+}
+
+/** Changes to one tree of runs, stored all or none. */
+export interface Batch {
+  /** Parents first. A run whose first row has the sequence 1 is new, and needs a summary. */
+  runs: { id: string; rows: EventRow[]; summary?: RunSummary }[];
+  /** By hash. Each is stored once, and kept while a tree that brought it is. */
+  blobs?: ReadonlyMap<string, Uint8Array>;
+  /** Comes with a new root. */
+  plan?: { hash: string; identity: Identity };
+}
+
+/** A root run and its descendants, as of one moment. */
+export interface StoredTree {
+  /** The run that was asked for. */
+  id: string;
+  /** The root first, and each parent before its children. */
+  runs: { id: string; rows: EventRow[] }[];
+  plan: Identity;
+  /** Whether a living process drives it. */
+  owned: boolean;
+}
+
+/** Which runs to list. */
+export interface RunFilter {
+  agent?: string;
+  /** Running runs pass any status, and are extra to the limit: only their events tell theirs. */
+  status?: RunStatus;
+  /** Only roots that have not ended for good. */
+  unfinishedRoots?: boolean;
+  limit?: number;
+}
+
+/** Counts of root runs; a child goes or stays with its root. */
+export interface Pruned {
+  pruned: number;
+  /** Runs that could still resume, which are kept at any age. */
+  unfinished: number;
+  freed_bytes: number;
+}
+
+/** The right to drive one tree. It ends when it is disposed of, and with its process. */
+export interface Lease extends AsyncDisposable {
+  /** Gives false, and stores nothing, if a sequence or the run key is taken. */
+  append(batch: Batch): Awaitable<boolean>;
+  /** What has been stored of a run after the event `sequence`, such as someone's decision. */
+  rowsAfter(id: string, sequence: number): Awaitable<EventRow[]>;
+  /** Who asked to cancel the tree, if anyone did. */
+  cancelledBy(): Awaitable<string | undefined>;
+  blob(hash: string): Awaitable<Uint8Array | undefined>;
+}
+
+/** One workspace's runs. Wherever an `id` is taken, a start of it that no other has will do. */
+export interface Journal extends AsyncDisposable {
+  /** Takes the tree of this root, which may not exist yet; undefined if it has an owner. */
+  own(rootId: string): Awaitable<Lease | undefined>;
+  /** The whole ids of a run and of its root; undefined if there is no such run. */
+  find(
+    by: { id: string } | { runKey: string },
+  ): Awaitable<{ id: string; root: string } | undefined>;
+  read(id: string): Awaitable<StoredTree>;
+  /** Newest trees first, each root before its children. A running run comes as its tree. */
+  list(filter: RunFilter): Awaitable<(RunRecord | StoredTree)[]>;
+  /**
+   * Stores the batch that `change` makes of the tree, with every other writer kept out, its owner
+   * too. The batch's rows replace any that have their sequence or a later one.
+   */
+  amend<T>(id: string, change: (tree: StoredTree) => [Batch, T]): Awaitable<T>;
+  /** Notes a request that the tree's owner, or its next one, carries out. The first one stands. */
+  requestCancel(rootId: string, by: string): Awaitable<void>;
+  blob(hash: string): Awaitable<Uint8Array | undefined>;
+  /** A tag that changes whenever any run does, or its owner. With `id`, only for that run's tree. */
+  revision(id?: string): Awaitable<string>;
+  /** Deletes the trees that had ended by `cutoff`, in Unix milliseconds. */
+  prune(cutoff: number, options?: { dryRun?: boolean }): Awaitable<Pruned>;
+}
+
+/** The error for an id that names no run. */
+export function unknownRun(id: string): InputError {
+  return new InputError("not_found", `this workspace has no run "${id}"`, {
+    hint:
+      "`ctx agent history` lists its runs; a run belongs to the workspace and state folder that made it",
+  });
+}
+
+/** The error for a start of an id that several runs share. */
+export function ambiguousRun(id: string): InputError {
+  return new InputError("ambiguous", `more than one run's id starts with "${id}"`, {
+    hint: "give more of the id",
+  });
+}

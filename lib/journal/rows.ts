@@ -1,0 +1,69 @@
+// Between the core's states and a store's rows.
+import type { RunEvent } from "../core/events.ts";
+import { foldTree, type RunHistory } from "../core/fold.ts";
+import { recordOf } from "../core/record.ts";
+import type { RunState } from "../core/state.ts";
+import type { Batch, EventRow, RunSummary, StoredTree } from "./journal.ts";
+
+/** Longer arguments, such as an edit's text, are stored only in the model's response. */
+const SHORT_ARGUMENTS = 200;
+
+function repeatsResponse(state: RunState, event: RunEvent): boolean {
+  if (event.type !== "tool_started" && event.type !== "approval_requested") return false;
+  const written = state.calls.get(event.call_id)?.arguments ?? "";
+  try {
+    return written.length > SHORT_ARGUMENTS &&
+      JSON.stringify(JSON.parse(written)) === JSON.stringify(event.arguments);
+  } catch {
+    // Only an imported run can have started a call whose arguments are no JSON.
+    return false;
+  }
+}
+
+function rowOf(state: RunState, event: RunEvent): EventRow {
+  const { sequence, type, at, active_ms, ...fields } = event;
+  const kept = repeatsResponse(state, event) ? { ...fields, arguments: null } : fields;
+  return { sequence, type, at: Date.parse(at), active_ms, data: JSON.stringify(kept) };
+}
+
+/** The events in a run's rows. */
+export function eventsOf(rows: readonly EventRow[]): RunEvent[] {
+  const written = new Map<string, string>();
+  return rows.map(({ sequence, type, at, active_ms, data }) => {
+    const event = {
+      sequence,
+      type,
+      at: new Date(at).toISOString(),
+      active_ms,
+      ...JSON.parse(data),
+    };
+    for (const call of event.calls ?? []) written.set(call.id, call.arguments);
+    if (event.arguments === null) event.arguments = JSON.parse(written.get(event.call_id)!);
+    return event;
+  });
+}
+
+function summaryOf(state: RunState): RunSummary {
+  const { agent, run_key: runKey } = state.start;
+  if (state.status === "running") return { agent, runKey, status: "running" };
+  const record = recordOf(state);
+  const ended = state.final ? Date.parse(state.events.at(-1)!.at) : undefined;
+  return { agent, runKey, status: record.status, record, ended };
+}
+
+/** The entry of a batch that stores a run's latest events. It may have none. */
+export function entryOf(state: RunState, events: readonly RunEvent[]): Batch["runs"][number] {
+  const staysRunning = state.status === "running" && events[0]?.sequence !== 1 &&
+    !events.some(({ type }) => type === "run_resumed");
+  const rows = events.map((event) => rowOf(state, event));
+  return { id: state.id, rows, summary: staysRunning ? undefined : summaryOf(state) };
+}
+
+export function historiesOf({ runs }: StoredTree): RunHistory[] {
+  return runs.map(({ id, rows }) => ({ id, events: eventsOf(rows) }));
+}
+
+/** The state of the run that was asked for. The rest of its tree hangs from it. */
+export function stateOf(tree: StoredTree): RunState {
+  return foldTree(historiesOf(tree)).get(tree.id)!;
+}

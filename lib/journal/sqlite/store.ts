@@ -1,0 +1,226 @@
+// The journal in one SQLite file, with an OS lock for ownership. It answers at once, never with a
+// promise.
+import { join } from "node:path";
+import type { RunRecord } from "../../core/record.ts";
+import { makePrivateDir } from "../../config/state_dir.ts";
+import {
+  ambiguousRun,
+  type Batch,
+  type EventRow,
+  type Journal,
+  type Lease,
+  type Pruned,
+  type RunFilter,
+  type StoredTree,
+  unknownRun,
+} from "../journal.ts";
+import { Connection } from "./connection.ts";
+import { discardLock, isLocked, tryLock } from "./locks.ts";
+import { prune } from "./prune.ts";
+
+export const JOURNAL_FILE = "runs.sqlite";
+
+/** The key of the run whose id is the statement's first value. */
+const KEY = "(SELECT key FROM runs WHERE id = ?1)";
+const FOUND =
+  "SELECT runs.id, roots.id AS root FROM runs JOIN runs AS roots ON roots.key = runs.root";
+
+type Found = { id: string; root: string };
+
+export class SqliteJournal implements Journal {
+  readonly #folder: string;
+  readonly #db: Connection;
+
+  /** Opens the journal in `folder`, creating it if need be. */
+  constructor(folder: string) {
+    makePrivateDir(folder);
+    this.#folder = folder;
+    this.#db = new Connection(join(folder, JOURNAL_FILE));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return Promise.resolve(this.#db.close());
+  }
+
+  own(rootId: string): Lease | undefined {
+    const db = this.#db;
+    const lock = tryLock(this.#folder, rootId);
+    return lock && {
+      append: (batch) => db.write(() => this.#fits(batch) && this.#store(rootId, batch)),
+      rowsAfter: (id, sequence) => this.#rows(id, sequence),
+      cancelledBy: () => db.value("SELECT cancelled_by FROM runs WHERE id = ?", rootId),
+      blob: (hash) => this.blob(hash),
+      [Symbol.asyncDispose]: () => {
+        try {
+          const isOpen = db.value("SELECT 1 FROM runs WHERE id = ? AND ended IS NULL", rootId);
+          if (!isOpen) discardLock(this.#folder, rootId);
+        } catch {
+          // Whatever is wrong with the database has been reported, and the file can stay.
+        } finally {
+          // A child that is being started shares the file for a moment, so closing is not enough.
+          lock.unlockSync();
+          lock.close();
+        }
+        return Promise.resolve();
+      },
+    };
+  }
+
+  find(by: { id: string } | { runKey: string }): Found | undefined {
+    if ("runKey" in by) {
+      return this.#db.query<Found>(`${FOUND} WHERE runs.run_key = ?`, by.runKey)[0];
+    }
+    const starts = `${FOUND} WHERE runs.id >= ?1 AND runs.id < ?1 || '~' AND ?1 != '' LIMIT 2`;
+    const [found, another] = this.#db.query<Found>(starts, by.id);
+    if (another) throw ambiguousRun(by.id);
+    return found;
+  }
+
+  read(start: string): StoredTree {
+    const { id, root } = this.#found(start);
+    // Asked on both sides of the read, so that a run that starts or ends meanwhile has an owner.
+    const ownedBefore = isLocked(this.#folder, root);
+    const tree = this.#db.snapshot(() => {
+      const runs = this.#db.query<Found>(
+        `SELECT id FROM runs WHERE root = ${KEY} ORDER BY key`,
+        root,
+      )
+        .map(({ id }) => ({ id, rows: this.#rows(id, 0) }));
+      if (runs.length === 0) throw unknownRun(start);
+      const identity = "SELECT identity FROM plans WHERE hash = ? ->> 'plan'";
+      return { runs, plan: JSON.parse(this.#db.value(identity, runs[0]!.rows[0]!.data)!) };
+    });
+    return { id, ...tree, owned: ownedBefore || isLocked(this.#folder, root) };
+  }
+
+  list(
+    { agent, status, unfinishedRoots, limit = Infinity }: RunFilter,
+  ): (RunRecord | StoredTree)[] {
+    const extra = status
+      ? this.#db.value<number>("SELECT count(*) FROM runs WHERE record IS NULL")!
+      : 0;
+    const rows = this.#db.query<Found & { record: string | null }>(
+      `SELECT id, root, record FROM runs WHERE (?1 IS NULL OR agent = ?1)
+        AND (?2 IS NULL OR status = ?2 OR record IS NULL)
+        ${unfinishedRoots ? "AND ended IS NULL AND key = root" : ""}
+        ORDER BY root DESC, key LIMIT ?3`,
+      agent ?? null,
+      status ?? null,
+      Number.isFinite(limit) ? limit + extra : -1,
+    );
+    const trees = new Map<unknown, StoredTree>();
+    return rows.map(({ id, root, record }) => {
+      if (record) return JSON.parse(record);
+      if (!trees.has(root)) trees.set(root, this.read(id));
+      return { ...trees.get(root)!, id };
+    });
+  }
+
+  amend<T>(id: string, change: (tree: StoredTree) => [Batch, T]): T {
+    return this.#db.write(() => {
+      const tree = this.read(id);
+      const [batch, outcome] = change(tree);
+      for (const { id, rows: [first] } of batch.runs) {
+        const later = `DELETE FROM events WHERE run = ${KEY} AND sequence >= ?2`;
+        if (first) this.#db.query(later, id, first.sequence);
+      }
+      this.#store(tree.runs[0]!.id, batch);
+      return outcome;
+    });
+  }
+
+  requestCancel(rootId: string, by: string): void {
+    this.#db.query(
+      "UPDATE runs SET cancelled_by = coalesce(cancelled_by, ?) WHERE id = ?",
+      by,
+      rootId,
+    );
+  }
+
+  blob(hash: string): Uint8Array | undefined {
+    return this.#db.value("SELECT content FROM blobs WHERE hash = ?", hash);
+  }
+
+  revision(id?: string): string {
+    const owned = (root: string) => isLocked(this.#folder, root) ? "+" : "-";
+    if (id !== undefined) {
+      const { root } = this.#found(id);
+      const last = "(SELECT max(sequence) FROM events WHERE run = key)";
+      return this.#db.value(`SELECT sum(${last}) FROM runs WHERE root = ${KEY}`, root) +
+        owned(root);
+    }
+    const running = this.#db.query<Found>(
+      "SELECT id FROM runs WHERE record IS NULL AND key = root",
+    );
+    return [
+      this.#db.value("SELECT count(*) FROM runs"),
+      this.#db.value("SELECT rowid || '@' || at FROM events ORDER BY rowid DESC LIMIT 1"),
+      running.map(({ id }) => owned(id)).join(""),
+    ].join(".");
+  }
+
+  prune(cutoff: number, options: { dryRun?: boolean } = {}): Pruned {
+    return prune(this.#db, cutoff, options.dryRun);
+  }
+
+  #found(id: string): Found {
+    const found = this.find({ id });
+    if (!found) throw unknownRun(id);
+    return found;
+  }
+
+  #rows(id: string, after: number): EventRow[] {
+    return this.#db.query(
+      `SELECT sequence, type, at, active_ms, data FROM events
+        WHERE run = ${KEY} AND sequence > ?2 ORDER BY sequence`,
+      id,
+      after,
+    );
+  }
+
+  /** Whether every run's rows follow straight on its stored ones, and a new run's key is free. */
+  #fits({ runs }: Batch): boolean {
+    return runs.every(({ id, rows: [first], summary }) => {
+      if (!first) return true;
+      const runKey = first.sequence === 1 ? summary?.runKey : undefined;
+      if (runKey !== undefined && this.find({ runKey })) return false;
+      const last = this.#db.value<number>(
+        `SELECT max(sequence) FROM events WHERE run = ${KEY}`,
+        id,
+      );
+      return first.sequence === (last ?? 0) + 1;
+    });
+  }
+
+  #store(rootId: string, { runs, blobs = new Map(), plan }: Batch): true {
+    const db = this.#db;
+    if (plan) {
+      db.query(
+        "INSERT OR IGNORE INTO plans VALUES (?, ?)",
+        plan.hash,
+        JSON.stringify(plan.identity),
+      );
+    }
+    for (const { id, rows, summary } of runs) {
+      if (summary) {
+        const { agent, runKey = null, status, record, ended = null } = summary;
+        db.query(
+          `INSERT INTO runs (key, id, root, agent, run_key, status, record, ended)
+            SELECT next, ?2, coalesce(${KEY}, next), ?3, ?4, ?5, ?6, ?7
+            FROM (SELECT coalesce(max(key), 0) + 1 AS next FROM runs) WHERE true
+            ON CONFLICT (id) DO UPDATE SET status = ?5, record = ?6, ended = ?7`,
+          ...[rootId, id, agent, runKey, status, record ? JSON.stringify(record) : null, ended],
+        );
+      }
+      for (const { sequence, type, at, active_ms, data } of rows) {
+        const insert = `INSERT INTO events VALUES (${KEY}, ?2, ?3, ?4, ?5, ?6)`;
+        db.query(insert, id, sequence, type, at, active_ms, data);
+      }
+    }
+    for (const [hash, content] of blobs) {
+      db.query("INSERT OR IGNORE INTO blobs VALUES (?, ?)", hash, content);
+      db.query(`INSERT OR IGNORE INTO blob_uses VALUES (${KEY}, ?2)`, rootId, hash);
+    }
+    return true;
+  }
+}

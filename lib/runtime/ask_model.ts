@@ -1,0 +1,100 @@
+// One request to the model, and its response as the journal keeps it.
+import { redactJson, redactStream } from "../base/secrets.ts";
+import type { Action } from "../core/action.ts";
+import { costOf } from "../core/budgets.ts";
+import { compaction } from "../core/compaction.ts";
+import type { RequestedCall } from "../core/events.ts";
+import { isPreparation, type Said } from "../core/state.ts";
+import { credibleUsage } from "../core/tokens.ts";
+import { redactedBytes } from "../journal/blobs.ts";
+import { type ImagePart, type Message, ModelError, type ModelResponse } from "../models/model.ts";
+import { redactedReplay } from "../models/redact_replay.ts";
+import type { ActiveRun } from "./active_run.ts";
+import { redactedCall } from "./redacted_call.ts";
+
+const MAX_CALLS_PER_TURN = 64;
+
+/** No model is behind these, so their counts are true as they are, zero included. */
+const STAND_INS = ["fake", "extractive", "replay"];
+
+/** Adapters encode a message once, so it has to stay the same object from turn to turn. */
+const withImages = new WeakMap<Said, Message>();
+
+function isPlain(said: Said): said is Said & Message {
+  return said.role === "assistant" || !said.images;
+}
+
+async function messagesOf({ tree }: ActiveRun, all: readonly Said[]): Promise<Message[]> {
+  for (const said of all) {
+    if (said.role === "assistant" || !said.images || withImages.has(said)) continue;
+    const images: ImagePart[] = [];
+    for (const { media_type: mediaType, blob } of said.images) {
+      const sealed = await tree.lease.blob(blob);
+      if (sealed) images.push({ type: "image", mediaType, data: redactedBytes(sealed).toBase64() });
+    }
+    withImages.set(said, { ...said, images });
+  }
+  return all.map((said) => isPlain(said) ? said : withImages.get(said)!);
+}
+
+/** The calls with no secret in them, each under an id of its own, whatever the model sent. */
+function accepted({ plan, state, session }: ActiveRun, calls: readonly RequestedCall[]) {
+  const { redact } = session;
+  const tools = plan.tools(state.discovered);
+  const taken = new Set<string>();
+  const isUnfit = (id: string) =>
+    !id || state.calls.has(id) || taken.has(id) || isPreparation(id) || redact(id) !== id;
+  return calls.map((call, index): RequestedCall => {
+    let { id } = call;
+    for (let n = state.calls.size + index + 1; isUnfit(id); n++) id = `ctx_call_${n}`;
+    taken.add(id);
+    const fault = index < MAX_CALLS_PER_TURN
+      ? call.fault
+      : `a turn can have at most ${MAX_CALLS_PER_TURN} calls; this one did not run`;
+    const name = tools.has(call.name) ? call.name : redact(call.name);
+    return redactedCall({ id, name, arguments: call.arguments, fault }, redact);
+  });
+}
+
+/** Asks the model once and records its response, or records that results must be shortened first. */
+export async function askModel(
+  run: ActiveRun,
+  { request, intent }: Extract<Action, { do: "ask_model" }>,
+): Promise<void> {
+  const { session: { redact, modelOf }, tree, state, options: { onProgress }, signal } = run;
+  tree.record(state, intent);
+  await tree.commit();
+  const run_id = state.id;
+  const stream = redactStream(redact, (delta) => onProgress?.({ type: "text", run_id, delta }));
+  const messages = await messagesOf(run, request.messages);
+  let response: ModelResponse;
+  try {
+    response = await modelOf(state).respond({ ...request, messages }, {
+      signal,
+      onText: stream.write,
+      onRetry(reason, wait_ms) {
+        stream.flush();
+        onProgress?.({ type: "retry", run_id, reason: redact(reason), wait_ms });
+      },
+    });
+    stream.flush();
+  } catch (error) {
+    const overflowed = error instanceof ModelError && error.code === "context_overflow";
+    const shortening = overflowed && compaction(state, request, undefined);
+    if (shortening) return tree.record(state, shortening);
+    throw error;
+  }
+  const { model } = run.plan.agent;
+  const usage = STAND_INS.includes(model.provider)
+    ? response.usage
+    : credibleUsage(state, request, response);
+  tree.record(state, {
+    type: "model_responded",
+    text: redactJson(response.text, redact),
+    calls: response.stop === "end" ? accepted(run, response.calls) : [],
+    stop: response.stop,
+    usage: { ...usage },
+    cost_usd: costOf(model, usage),
+    replay: redactedReplay(response.replay, redact),
+  });
+}

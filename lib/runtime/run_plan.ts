@@ -1,0 +1,71 @@
+// From the resolver's plan to what the core asks of one.
+import { own } from "../base/json.ts";
+import { type Authority, hostAuthority, intersect } from "../core/authority.ts";
+import type { Discovered } from "../core/events.ts";
+import type { RunPlan, Standing, Tool } from "../core/plan.ts";
+import { reopenTool } from "../resolve/bind_tool.ts";
+import type { AgentPlan, Plan, ToolPlan } from "../resolve/plan.ts";
+import { operatorName } from "../config/operator.ts";
+import { readyTool } from "./ready_tool.ts";
+
+/** Compiling a schema is dear, so all the runs of a session share each tool. */
+const compiled = new WeakMap<ToolPlan | Discovered, Tool>();
+const reopen = reopenTool();
+
+/** An agent's tools, with the run's own for reopening a result. */
+export function toolsOf(plan: Plan, agent: string): ToolPlan[] {
+  return [...plan.agents.get(agent)!.tools, reopen];
+}
+
+/** Whether an agent under `above`, and every agent that it can start, can only read, unasked. */
+function onlyReads(plan: Plan, name: string, above: Authority, seen = new Set<string>()): boolean {
+  if (seen.has(name)) return true;
+  const agent = plan.agents.get(name)!;
+  const authority = intersect(above, agent.authority);
+  const isHarmless = Object.entries(authority).every(([capability, verdict]) =>
+    verdict === "denied" ||
+    (verdict === "allowed" && (capability === "read_only" || capability === "agent_delegate"))
+  );
+  const isQuiet = ({ repeatable, preparation, capabilities }: ToolPlan) =>
+    !preparation && (repeatable || capabilities.some((needed) => authority[needed] === "denied"));
+  return isHarmless && agent.tools.every(isQuiet) &&
+    agent.children.every((child) => onlyReads(plan, child, authority, new Set([...seen, name])));
+}
+
+function planOf(plan: Plan, agent: AgentPlan, standing: Standing, parent?: RunPlan): RunPlan {
+  const ownAuthority = parent ? intersect(parent.own, agent.authority) : agent.authority;
+  // What the policy allows still passes through an approval, so that the journal shows who allowed it.
+  const authority = intersect(hostAuthority({ deny: plan.policy.deny }), ownAuthority);
+  const prepared = agent.tools.filter(({ preparation }) => preparation);
+  const verdicts = new Map<string, boolean>();
+  return {
+    parent,
+    agent,
+    own: ownAuthority,
+    authority,
+    standing,
+    preparations: [...Map.groupBy(prepared, ({ preparation }) => preparation!.name).values()]
+      .map((tools) => ({ ...tools[0]!.preparation!, tools: tools.map(({ name }) => name) })),
+    tools: (discovered) =>
+      new Map(
+        toolsOf(plan, agent.name).map((tool) => {
+          const found = own(discovered.get(tool.preparation?.name ?? "") ?? {}, tool.name);
+          return [
+            tool.name,
+            compiled.getOrInsertComputed(found ?? tool, () => readyTool(tool, found)),
+          ];
+        }),
+      ),
+    onlyReads: (child) =>
+      verdicts.getOrInsertComputed(child, () => onlyReads(plan, child, authority)),
+  };
+}
+
+/** The plan of a tree's root. `flags` are the names given with `--approve`. */
+export function rootPlan(plan: Plan, flags: readonly string[]): RunPlan {
+  return planOf(plan, plan.root, { policy: plan.policy.allow, flags, by: operatorName() });
+}
+
+export function childPlan(plan: Plan, parent: RunPlan, agent: string): RunPlan {
+  return planOf(plan, plan.agents.get(agent)!, parent.standing, parent);
+}

@@ -1,0 +1,117 @@
+import { InputError } from "../base/errors.ts";
+import { type Redact, redactor, type SecretForm, secretForms } from "../base/secrets.ts";
+import { suggest } from "../base/suggest.ts";
+import { CAPABILITIES } from "../config/capabilities.ts";
+import { configuredSecrets } from "../config/configured_secrets.ts";
+import type { RunState } from "../core/state.ts";
+import { createModel } from "../models/mod.ts";
+import type { Model } from "../models/model.ts";
+import { allTools, type Plan, type ToolPlan } from "../resolve/plan.ts";
+import { harnessGrants, modelGrants, sourcesToRefresh } from "../resolve/plan_grants.ts";
+import { requireGrants } from "../sandbox/grants.ts";
+import type { Backend, BackendSite } from "../tools/backend.ts";
+import { createBackend } from "../tools/backends/mod.ts";
+import { Shared } from "../tools/shared.ts";
+import type { DriveOptions, Runtime } from "./options.ts";
+
+/**
+ * A plan with its models, Workers and servers. It can serve any number of runs, also at once.
+ * Replay swaps the models and the tools.
+ */
+export interface Session extends AsyncDisposable {
+  plan: Plan;
+  redact: Redact;
+  secrets: readonly SecretForm[];
+  modelOf(run: RunState): Model;
+  backendOf(tool: ToolPlan): Promise<Backend>;
+  /** The harness entries to pin in the prompt of a run of `agent` that starts now. */
+  harnessOf(agent: string, input: string): Promise<string | undefined>;
+}
+
+export type SessionOptions = Pick<DriveOptions, "sync" | "signal" | "onProgress">;
+
+/** Refuses a name given with `--approve` that could approve nothing. */
+export function checkApproveNames(plan: Plan, names: readonly string[] = []): void {
+  const tools = allTools(plan).flatMap((
+    { name, preparation },
+  ) => [name, preparation?.name ?? name]);
+  const known = new Set([...CAPABILITIES, ...tools]);
+  const unknown = names.find((name) => !known.has(name));
+  if (unknown === undefined) return;
+  throw new InputError(
+    "usage",
+    `cannot approve "${unknown}": it is neither a capability nor a tool of this agent`,
+    { hint: suggest(unknown, known) },
+  );
+}
+
+async function refreshIndex(
+  { workspace, consent }: Runtime,
+  plan: Plan,
+  options: SessionOptions,
+): Promise<void> {
+  const sources = sourcesToRefresh(plan);
+  if (options.sync === false || sources.length === 0) return;
+  await consent.require(
+    consent.reachOf(...sources.map((source) => `connectors.${source.replace(":", ".")}`)),
+  );
+  options.onProgress?.({ type: "refreshing", sources });
+  const { refreshSources } = await import("../retrieval/refresh.ts");
+  const { signal, onProgress } = options;
+  // A tool that may embed its query is the one that could search by meaning.
+  const embed = allTools(plan).some((tool) => tool.sources && tool.supervisorGrants?.length);
+  for (const message of await refreshSources(workspace, { sources, consent, signal, embed })) {
+    onProgress?.({ type: "warning", message });
+  }
+}
+
+/** Does all that can fail before a run is touched: consent, permissions, keys and the index. */
+export async function openSession(
+  runtime: Runtime,
+  plan: Plan,
+  options: SessionOptions,
+): Promise<Session> {
+  const { workspace, consent, extensions } = runtime;
+  await consent.require(plan.reach);
+  const tools = allTools(plan);
+  requireGrants([
+    ...modelGrants(plan),
+    ...harnessGrants(workspace, plan),
+    ...tools.flatMap((tool) => [...tool.workerGrants ?? [], ...tool.supervisorGrants ?? []]),
+  ]);
+
+  const names = configuredSecrets(workspace);
+  const redact = redactor(names);
+  const site: BackendSite = { workspace, plan, consent, redact, shared: new Shared() };
+  const backends = new Map<ToolPlan, Promise<Backend>>();
+  const backendOf = (tool: ToolPlan) =>
+    backends.getOrInsertComputed(tool, () => createBackend(tool, site));
+  try {
+    // Workers start on their own threads while the model's SDK loads and the index is refreshed.
+    for (const tool of plan.root.tools) (await backendOf(tool)).warm?.();
+    // Making one checks that its sandbox can start, before any model is paid.
+    for (const tool of tools) if (tool.sandbox) await backendOf(tool);
+    const models = new Map<string, Model>();
+    for (const agent of plan.agents.values()) {
+      models.set(agent.name, await createModel(agent.model, extensions.providers));
+    }
+    await refreshIndex(runtime, plan, options);
+    return {
+      plan,
+      redact,
+      secrets: secretForms(names),
+      modelOf: ({ start }) => models.get(start.agent)!,
+      backendOf,
+      async harnessOf(name, input) {
+        const agent = plan.agents.get(name)!;
+        if (agent.harnessScopes.length === 0) return;
+        const { harnessPrompt } = await import("../tools/backends/harness_backend.ts");
+        return await harnessPrompt(site, agent, input);
+      },
+      [Symbol.asyncDispose]: () => site.shared.close(),
+    };
+  } catch (error) {
+    await site.shared.close();
+    throw error;
+  }
+}

@@ -1,0 +1,70 @@
+import { fingerprint } from "../base/hash.ts";
+import { type Redact, redactDeep } from "../base/secrets.ts";
+import type { EventOf, RunEvent } from "../core/events.ts";
+import type { RunHistory } from "../core/fold.ts";
+import type { StoredTree } from "../journal/journal.ts";
+import { historiesOf } from "../journal/rows.ts";
+import { redactedReplay } from "../models/redact_replay.ts";
+import type { Identity } from "../resolve/identity.ts";
+import { redactedCall } from "../runtime/redacted_call.ts";
+
+/** A whole tree, apart from any journal. */
+export interface History {
+  plan: Identity;
+  /** The root first, and each parent before its children. */
+  runs: RunHistory[];
+}
+
+export function historyOf(tree: StoredTree): History {
+  return { plan: tree.plan, runs: historiesOf(tree) };
+}
+
+/** The start of a tree's root. */
+export function startOf({ runs }: History): EventOf<"run_started"> {
+  return runs[0]!.events[0] as EventOf<"run_started">;
+}
+
+/** The hashes of the blobs that these runs name. */
+export function blobsOf(runs: readonly RunHistory[]): Set<string> {
+  const named = (event: RunEvent) => [
+    ...("images" in event && event.images || []).map(({ blob }) => blob),
+    ...("touched" in event && event.touched || "intends" in event && event.intends || [])
+      .flatMap(({ before, after }) => [before, after]),
+  ];
+  return new Set(
+    runs.flatMap(({ events }) => events.flatMap(named)).filter((hash) => hash !== null),
+  );
+}
+
+/** The fields that hold no free text, and that a secret such as "completed" must not change. */
+const STRUCTURAL = new Set([
+  ...["type", "at", "status", "stop", "via", "outcome", "capabilities"],
+  ...["images", "intends", "touched"],
+]);
+
+export function redactedPlan({ workspace, ...parts }: Identity, redact: Redact): Identity {
+  return { workspace, ...redactDeep(parts, redact) };
+}
+
+/** A history less the secrets that are set now, some of which may not have been when it was made. */
+export function redactedHistory(history: History, redact: Redact): History {
+  const plan = redactedPlan(history.plan, redact);
+  const hash = fingerprint(plan);
+  const hide = (event: RunEvent) =>
+    Object.fromEntries(
+      Object.entries(event).map(([key, value]) => {
+        if (key === "plan") return [key, hash];
+        return [key, STRUCTURAL.has(key) ? value : redactDeep(value, redact)];
+      }),
+    ) as RunEvent;
+  const hideAll = (events: RunEvent[]) => {
+    const ended = new Set(events.flatMap((it) => it.type === "tool_finished" ? it.call_id : []));
+    return events.map((event) => {
+      if (event.type !== "model_responded") return hide(event);
+      // A call that has yet to run must not do so with a mark in its arguments.
+      const calls = event.calls.map((it) => ended.has(it.id) ? it : redactedCall(it, redact));
+      return hide({ ...event, calls, replay: redactedReplay(event.replay, redact) });
+    });
+  };
+  return { plan, runs: history.runs.map(({ id, events }) => ({ id, events: hideAll(events) })) };
+}

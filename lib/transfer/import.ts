@@ -1,0 +1,115 @@
+import { InputError } from "../base/errors.ts";
+import { canonicalJson } from "../base/json.ts";
+import type { Redact } from "../base/secrets.ts";
+import { apply, fold, foldTree } from "../core/fold.ts";
+import type { Preparation } from "../core/plan.ts";
+import { recordOf, type RunRecord } from "../core/record.ts";
+import type { Batch, Journal } from "../journal/journal.ts";
+import { entryOf, stateOf } from "../journal/rows.ts";
+import { activeTime, stamp } from "../runtime/owned_tree.ts";
+import { ownedError } from "../runtime/take_over.ts";
+import { arriving, asUnprepared, standingApprovals, withoutResets } from "./authority.ts";
+import { type History, historyOf, redactedHistory, startOf } from "./history.ts";
+import type { RunFile } from "./run_file.ts";
+
+/** What an import did, and the root of the tree afterwards. */
+export interface Imported {
+  /** `unchanged`: this workspace had all of that history already, and perhaps more. */
+  outcome: "added" | "extended" | "unchanged";
+  run: RunRecord;
+}
+
+/** What an import has to know of the workspace that it arrives in. */
+export interface Destination {
+  redact: Redact;
+  preparationsOf(agent: string): Preparation[];
+}
+
+/** Each run's events, less what importing did to them here or anywhere else. */
+function comparable(history: History, redact: Redact): Map<string, string[]> {
+  return new Map(
+    redactedHistory(history, redact).runs
+      .map(({ id, events }) => [id, withoutResets(events).map(asUnprepared).map(canonicalJson)]),
+  );
+}
+
+function contains(whole: Map<string, string[]>, part: Map<string, string[]>): boolean {
+  return part.entries().every(([id, events]) =>
+    events.every((event, at) => event === whole.get(id)?.[at])
+  );
+}
+
+/** What the journal, which has `here`, lacks of the file, with every standing approval taken back. */
+function batchOf(
+  file: RunFile,
+  here: History | undefined,
+  destination: Destination,
+): [Batch, RunRecord] {
+  // A tree that is here keeps its plan, from which the file's differs at most by a hidden secret.
+  const { plan } = startOf(here ?? file);
+  const kept = new Map(here?.runs.map(({ id, events }) => [id, withoutResets(events)]));
+  const states = [
+    ...foldTree(file.runs.map(({ id, events }) => {
+      const { start, final } = fold(id, events);
+      const given = [{ ...start, plan }, ...events.slice(1)];
+      const checked = final ? given : arriving(given, destination.preparationsOf(start.agent));
+      const stored = kept.get(id) ?? [];
+      return { id, events: [...stored, ...checked.slice(stored.length)] };
+    })).values(),
+  ];
+  const root = states[0]!;
+  for (const state of states) {
+    for (const request of standingApprovals(state)) {
+      apply(
+        state,
+        stamp({ type: "approval_requested", ...request }, state.events, activeTime(root)),
+      );
+    }
+  }
+  const runs = states.map((state) =>
+    entryOf(state, state.events.slice(kept.get(state.id)?.length))
+  );
+  const identity = here ? undefined : { hash: plan, identity: file.plan };
+  return [{ runs, blobs: file.blobs, plan: identity }, recordOf(root)];
+}
+
+/** Loads an exported tree, all of it or none. It runs nothing. */
+export async function importTree(
+  journal: Journal,
+  file: RunFile,
+  destination: Destination,
+): Promise<Imported> {
+  const { id } = file.runs[0]!;
+  const refuse = (code: string, why: string, hint: string) =>
+    new InputError(code, `cannot import the run ${id}: ${why}`, { hint });
+  const diverged = () =>
+    refuse(
+      "diverged",
+      "the file and this workspace's copy have diverged",
+      "both went on separately, so check each for side effects; to look at the file's copy, import it with another CTX_STATE_DIR",
+    );
+  await using lease = await journal.own(id);
+  if (!lease) throw await ownedError(journal, id);
+  for (const run of file.runs) {
+    if (((await journal.find({ id: run.id }))?.root ?? id) !== id) throw diverged();
+  }
+  if (!await journal.find({ id })) {
+    const [batch, run] = batchOf(file, undefined, destination);
+    if (await lease.append(batch)) return { outcome: "added", run };
+    const runKey = startOf(file).run_key!;
+    const why = `its run key "${runKey}" belongs to the run ${
+      (await journal.find({ runKey }))?.id
+    } here`;
+    throw refuse("run_key_conflict", why, "import it with another CTX_STATE_DIR");
+  }
+  return await journal.amend<Imported>(id, (tree) => {
+    const stored = historyOf(tree);
+    const [here, there] = [stored, file].map((history) => comparable(history, destination.redact));
+    if (contains(here!, there!)) {
+      return [{ runs: [] }, { outcome: "unchanged", run: recordOf(stateOf(tree)) }];
+    }
+    if (!contains(there!, here!)) throw diverged();
+    const [batch, run] = batchOf(file, stored, destination);
+    return [batch, { outcome: "extended", run }];
+  });
+}

@@ -1,0 +1,110 @@
+// The file that a run travels in. docs/ci.md describes it; a released version stays readable.
+import * as z from "zod/mini";
+import { InputError, messageOf } from "../base/errors.ts";
+import { MIB, readBytes } from "../base/files.ts";
+import { sha256Hex } from "../base/hash.ts";
+import { canonicalJson, isObject, MAX_JSON_DEPTH, nestsTooDeep } from "../base/json.ts";
+import { decodeText, oneLine } from "../base/text.ts";
+import { blobHash, eventSchema, jsonObject, runId } from "../core/events.ts";
+import { couldBe } from "../journal/blobs.ts";
+import { checkHistory } from "./check_history.ts";
+import { blobsOf, type History } from "./history.ts";
+
+const FORMAT = "ctx-run";
+const VERSION = 2;
+
+export const MAX_RUN_FILE_BYTES = 256 * MIB;
+const MAX_RUNS = 2000;
+/** Arguments and schemas may nest to the usual limit, and lie a few levels down. */
+const MAX_DEPTH = MAX_JSON_DEPTH + 16;
+
+/** Files and images by hash, in the form in which the journal stores them. */
+type Blobs = ReadonlyMap<string, Uint8Array>;
+
+export type RunFile = History & { blobs: Blobs };
+
+const parts = z.record(z.string(), jsonObject);
+
+const fileSchema = z.strictObject({
+  format: z.literal(FORMAT),
+  version: z.literal([1, VERSION]),
+  sha256: z.string(),
+  plan: z.strictObject({ workspace: z.string(), agents: parts, tools: parts }),
+  runs: z.array(z.strictObject({ id: runId, events: z.array(eventSchema) }))
+    .check(z.minLength(1), z.maxLength(MAX_RUNS)),
+  blobs: z.optional(z.record(blobHash, z.string())),
+});
+
+/** It shows damage, not forgery: anyone can work it out again. A blob is checked by its name. */
+function checksum({ plan, runs }: History): string {
+  return sha256Hex(canonicalJson({ plan, runs }));
+}
+
+/** A history as JSON, with an event on each line so that two files can be compared. */
+export function formatRunFile(history: History, blobs: Blobs = new Map()): string {
+  const head = JSON.stringify({ format: FORMAT, version: VERSION, sha256: checksum(history) });
+  const runs = history.runs.map(({ id, events }) => {
+    const lines = events.map((event) => JSON.stringify(event)).join(",\n");
+    return `{"id":${JSON.stringify(id)},"events":[\n${lines}\n]}`;
+  });
+  const plan = JSON.stringify(history.plan);
+  const bytes = [...blobs].map(([hash, sealed]) => `\n"${hash}":"${sealed.toBase64()}"`);
+  return `${head.slice(0, -1)},\n"plan":${plan},\n"runs":[\n${
+    runs.join(",\n")
+  }\n],\n"blobs":{${bytes}}}\n`;
+}
+
+function historyIn(data: unknown): RunFile {
+  if (nestsTooDeep(data, MAX_DEPTH)) throw new Error(`it nests deeper than ${MAX_DEPTH} levels`);
+  const [issue] = z.safeParse(fileSchema, data).error?.issues ?? [];
+  if (issue) {
+    const keys = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
+    throw new Error(`${[...issue.path, ...keys].join(".")} is not valid`);
+  }
+  // The data itself, since zod's copy would drop an argument named __proto__.
+  const { plan, runs, sha256, blobs = {} } = data as z.infer<typeof fileSchema>;
+  if (checksum({ plan, runs }) !== sha256) throw new Error("its checksum does not match");
+  checkHistory({ plan, runs });
+  const sealed = [...blobsOf(runs)].map((hash) => {
+    const bytes = Uint8Array.fromBase64(blobs[hash] ?? "");
+    if (!couldBe(hash, bytes)) throw new Error(`its blob ${hash} is missing or altered`);
+    return [hash, bytes] as const;
+  });
+  return { plan, runs, blobs: new Map(sealed) };
+}
+
+/** The history in a file's text, which is not trusted. `shown` names the file in errors. */
+export function parseRunFile(text: string, shown: string): RunFile {
+  const damaged = (cause: unknown) =>
+    new InputError("damaged_run", `${shown} is damaged: ${oneLine(messageOf(cause), 300)}`, {
+      hint: "export the run again; nothing was changed here",
+      cause,
+    });
+  let data: unknown;
+  try {
+    data = JSON.parse(text);
+  } catch (cause) {
+    if (text.includes(FORMAT)) throw damaged(cause);
+  }
+  if (!isObject(data) || data.format !== FORMAT) {
+    throw new InputError("not_a_run", `${shown} is not an exported run`, {
+      hint: "make one with `ctx agent export RUN --output FILE`",
+    });
+  }
+  if (typeof data.version === "number" && data.version > VERSION) {
+    throw new InputError(
+      "newer_format",
+      `${shown} has run format ${data.version}, from a newer ctx; this one reads up to ${VERSION}`,
+      { hint: "upgrade ctx" },
+    );
+  }
+  try {
+    return historyIn(data);
+  } catch (cause) {
+    throw damaged(cause);
+  }
+}
+
+export function readRunFile(path: string, shown = path): RunFile {
+  return parseRunFile(decodeText(readBytes(path, MAX_RUN_FILE_BYTES, shown)).text, shown);
+}
