@@ -43,7 +43,11 @@ Deno.test("a byte order mark wins over a source's encoding, and that over the wo
 
 Deno.test("a source's root and globs match names in either normal form", async () => {
   using p = indexed(
-    { "cafe\u0301/menu.md": "soup", "cafe\u0301/prive\u0301/pay.md": "soup" },
+    {
+      "cafe\u0301/menu.md": "soup",
+      "cafe\u0301/.ctx-edit.tmp": "soup",
+      "cafe\u0301/prive\u0301/pay.md": "soup",
+    },
     '[connectors.filesystem.a]\nroot = "caf\u00e9"\nexclude_globs = ["priv\u00e9/"]\n',
   );
   await p.sync();
