@@ -117,3 +117,34 @@ export async function benchStoredRuns(root: string, rounds: number): Promise<voi
     baseOf,
   );
 }
+
+/** One command that starts 49 children, against one that starts ten times as many. */
+export async function benchChildren(root: string, rounds: number): Promise<void> {
+  const measure = (turns: number) => {
+    const folder = join(root, String(turns));
+    const fake = (name: string) => `[models.${name}]\nprovider = "fake"\nscript = "${name}.json"\n`;
+    makeWorkspace(folder, fake("parent") + fake("child"));
+    Deno.mkdirSync(join(folder, ".ctx/agents"));
+    const invoke = { name: "agent.invoke", arguments: { agent: "child", input: "Go." } };
+    const agents = {
+      parent: 'tools = ["agent.invoke"]\ndelegation.allow = ["child"]\nexecution.max_turns = 1000',
+      child: "",
+    };
+    for (const [name, keys] of Object.entries(agents)) {
+      Deno.writeTextFileSync(
+        join(folder, `.ctx/agents/${name}.toml`),
+        `[agent]\nname = "${name}"\nmodel = "${name}"\n${keys}\n[prompt]\nsystem = "Go."\n`,
+      );
+      const calls = Array(name === "parent" ? turns : 0).fill({
+        tool_calls: Array(49).fill(invoke),
+      });
+      Deno.writeTextFileSync(join(folder, `${name}.json`), JSON.stringify([...calls, "Done."]));
+    }
+    return () => cpuOf([CTX, "agent", "run", "parent", "Go."], folder);
+  };
+  await compare(
+    rounds,
+    { "49 children": measure(1), "490 children": measure(10) },
+    () => "49 children",
+  );
+}

@@ -1,5 +1,5 @@
-// deno task bench [loop|start|stored|sandbox]... Needs GNU time; docs/performance.md has the method.
-import { benchStartUp, benchStoredRuns } from "./commands.ts";
+// deno task bench [loop|start|stored|children|sandbox]... Needs GNU time; docs/performance.md has the method.
+import { benchChildren, benchStartUp, benchStoredRuns } from "./commands.ts";
 import { benchLoop } from "./loop.ts";
 import { benchSandbox } from "./sandbox.ts";
 
@@ -7,6 +7,7 @@ const BENCHMARKS = {
   loop: benchLoop,
   start: benchStartUp,
   stored: benchStoredRuns,
+  children: benchChildren,
   sandbox: benchSandbox,
 };
 const rounds = Number(Deno.env.get("ROUNDS") ?? 5);
