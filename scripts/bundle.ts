@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as esbuild from "esbuild";
-import { deno, ROOT } from "./deno.ts";
+import { denoWith, ROOT } from "./deno.ts";
 
 /** The URL of a file of the checkout, as an import map takes it. */
 export function urlOf(path: string): string {
@@ -17,7 +17,11 @@ export async function bundle(args: string[], scopes: object = {}): Promise<void>
     const config = join(folder, "deno.json");
     Deno.writeTextFileSync(config, JSON.stringify({ imports, unstable, scopes }));
     Deno.copyFileSync(join(ROOT, "deno.lock"), join(folder, "deno.lock"));
-    await deno("bundle", "--quiet", "--platform", "deno", "--config", config, ...args);
+    // The MCP SDK's build for browsers leaves out Ajv and `node:process`, a quarter of a server's
+    // start. Only the chunks, which hold that SDK, are made so.
+    const conditions = { DENO_CONDITIONS: args.includes("--code-splitting") ? "browser" : "deno" };
+    const command = ["bundle", "--quiet", "--platform", "deno", "--config", config];
+    await denoWith(conditions, [...command, ...args]);
   } finally {
     Deno.removeSync(folder, { recursive: true });
   }

@@ -63,14 +63,23 @@ export function secretForms(names: Iterable<string>): SecretForm[] {
   });
 }
 
-/** Hides every form of the variables `names`. */
+const loginSecrets = new Set<string>();
+
+/** Has every redactor hide a login's token, also those made before: tokens change during a run. */
+export function holdLoginSecret(value: string): void {
+  if (value.length >= MIN_SECRET_LENGTH) loginSecrets.add(value).add(encodeURIComponent(value));
+}
+
+/** Hides every form of the variables `names`, and the tokens of logins. */
 export function redactor(names: Iterable<string>): Redact {
   const longestFirst = secretForms(names).sort((a, b) => b.text.length - a.text.length);
-  return (whole) =>
-    longestFirst.reduce(
+  return (whole) => {
+    for (const secret of loginSecrets) whole = whole.replaceAll(secret, "[redacted:login]");
+    return longestFirst.reduce(
       (rest, { name, text }) => rest.replaceAll(text, `[redacted:${name}]`),
       whole,
     );
+  };
 }
 
 /** `value` with `redact` applied to every string in it. */

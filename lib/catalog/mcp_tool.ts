@@ -17,13 +17,17 @@ import { type Grant, netTarget } from "../sandbox/grants.ts";
 import type { Binding, Definition, Implementation } from "./implementation.ts";
 import { scriptIndex } from "./scripts.ts";
 
-/** What the backend needs to reach one tool of one server. */
+/** What it takes to reach one server. */
 export interface McpSettings {
   serverName: string;
-  toolName: string;
   server: McpServerConfig;
   /** What to start: `command`, made absolute if it is a path. Undefined over HTTP. */
   program: string | undefined;
+}
+
+/** What the backend needs to reach one tool of one server. */
+export interface McpToolSettings extends McpSettings {
+  toolName: string;
 }
 
 /** All that a server inherits of ctx's environment. The official SDK passes on the same few. */
@@ -112,21 +116,31 @@ function grantsOf({ serverName, server, program }: McpSettings): Grant[] {
   ];
 }
 
+/** How to reach a configured server. */
+export function serverSettings(workspace: Workspace, serverName: string): McpSettings {
+  const server = workspace.config.mcp_servers[serverName]!;
+  const { command } = server;
+  const isPath = command && /[\\/]/.test(command);
+  return {
+    serverName,
+    server,
+    program: isPath ? resolve(workspace.resourceRoot, command) : command,
+  };
+}
+
+/** What a server's start and each call need. Whatever it says of itself, ctx cannot know what they do. */
+export function capabilitiesOf({ command }: McpServerConfig): Capability[] {
+  return [command ? "process_execute" : "network", "external_side_effect"];
+}
+
 function define(binding: Binding, serverName: string, toolName: string): Definition {
   const { workspace } = binding;
-  const server = workspace.config.mcp_servers[serverName]!;
+  const settings: McpToolSettings = { ...serverSettings(workspace, serverName), toolName };
+  const { server } = settings;
   checkServer(binding, serverName, server);
   const { command, args, env, url = "", headers } = server;
-  const program = command && /[\\/]/.test(command)
-    ? resolve(workspace.resourceRoot, command)
-    : command;
-  const settings: McpSettings = { serverName, toolName, server, program };
   const launch: JsonObject = command ? { command, args, env } : { url, headers };
-  // Whatever a server says of itself, ctx cannot know what a call does.
-  const capabilities: Capability[] = [
-    command ? "process_execute" : "network",
-    "external_side_effect",
-  ];
+  const capabilities = capabilitiesOf(server);
   const warning = command
     ? `the MCP server ${serverName} is a program that runs with your rights, outside any sandbox`
     : `the MCP server ${serverName} at ${new URL(url).origin} is outside ctx's control`;

@@ -1,16 +1,21 @@
 import { requireEnv } from "../base/env.ts";
 import { type Redact, redactor, secretNames } from "../base/secrets.ts";
 import { configuredSources } from "./connector_types.ts";
+import { holdLogins } from "./mcp_logins.ts";
 import { embeddingEndpoint, modelEndpoint } from "./providers.ts";
 import { bindingSchema } from "./resource_schemas.ts";
 import { loadResources } from "./resources.ts";
 import { takenVariables } from "./script_variables.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** The variables to redact. One that Deno hides could not be, so that is an error. */
+/**
+ * The variables to redact. One that Deno hides could not be, so that is an error. The tokens of the
+ * workspace's logins are in no variable, so this also tells every redactor of them.
+ */
 export function configuredSecrets(workspace: Workspace): string[] {
   const names = secretVariables(workspace);
   requireEnv(names);
+  holdLogins(workspace);
   return names;
 }
 

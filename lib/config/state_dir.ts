@@ -27,9 +27,14 @@ export function consentFile({ locations, root }: Workspace): string | undefined 
   return locations.stateDir && join(locations.stateDir, "trust", `${fingerprint(root)}.json`);
 }
 
+/** Where logins to MCP servers are kept. By the real root whose config names the servers. */
+export function loginsDir({ locations, resourceRoot }: Workspace): string | undefined {
+  return locations.stateDir && join(locations.stateDir, "logins", fingerprint(resourceRoot));
+}
+
 /** What ctx keeps in the state folder, which may hold other things too, even the workspace. */
 export function stateFolders({ locations: { stateDir } }: Workspace): string[] {
-  return stateDir ? ["workspaces", "trust"].map((name) => join(stateDir, name)) : [];
+  return stateDir ? ["workspaces", "trust", "logins"].map((name) => join(stateDir, name)) : [];
 }
 
 /** Creates a folder in the state folder, readable by the user alone. */

@@ -5,7 +5,7 @@ import { isInside, realPathIfVisible } from "../base/paths.ts";
 import { harnessConfig } from "../catalog/harness_tools.ts";
 import { secretVariables } from "../config/configured_secrets.ts";
 import { LOCATION_VARIABLES } from "../config/locations.ts";
-import { consentFile, runsDir } from "../config/state_dir.ts";
+import { consentFile, loginsDir, runsDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { ANY, type Grant } from "../sandbox/grants.ts";
 import { allTools, type Plan, type ToolPlan } from "./plan.ts";
@@ -53,7 +53,11 @@ function configGrants(workspace: Workspace): Grant[] {
 function stateGrants(workspace: Workspace): Grant[] {
   if (!workspace.locations.stateDir) return [];
   const runs = spellings(runsDir(workspace));
+  const isRemote = Object.values(workspace.config.mcp_servers).some(({ url }) => url);
+  const logins = isRemote ? spellings(loginsDir(workspace)) : [];
   return [
+    ...grants("read", logins, "logins to MCP servers"),
+    ...grants("write", logins, "renews logins to MCP servers"),
     ...grants("read", runs, "the journal"),
     ...grants("write", runs, "the journal"),
     ...grants("read", [consentFile(workspace)], "what `ctx trust` remembers"),

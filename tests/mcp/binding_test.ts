@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { BASE_FLAGS, BUNDLE_FLAGS } from "../../lib/sandbox/release_flags.ts";
 import { binding, call } from "../support/agents.ts";
 import { project, ROOT, snapshot } from "../support/project.ts";
-import { APPROVE, unruly } from "./support.ts";
+import { APPROVE, isAlive, unruly } from "./support.ts";
 
 const SECRET = "s3cret-of-the-server";
 const withToken = { env: { TOKEN: { env: "MY_TOKEN" }, MODE: "plain" } };
@@ -161,4 +161,18 @@ Deno.test("a server runs under scoped flags, given the grants that its tool show
   const { code, stderr } = await run(granted("run"));
   assert.equal(code, 0, stderr);
   assert.equal(p.heard("tools/call").length, 1);
+});
+
+Deno.test("`ctx tool mcp` lists a server's tools and ends it, unless the policy denies it", async () => {
+  using p = unruly(["echo"], []);
+  assert.match((await p.ok(["tool", "mcp", "s"])).stdout, /mcp\.s\.echo +text, n +The echo tool/);
+  const echo = (await p.json(["tool", "mcp", "s"])).find(({ name }) => name === "mcp.s.echo");
+  assert.deepEqual([echo.parameters.type, echo.annotations.readOnlyHint], ["object", true]);
+  assert.ok(!p.pids().some(isAlive));
+  assert.match((await p.ok(["tool", "mcp", "z"], { code: 2 })).stderr, /unknown MCP server "z"/);
+  assert.match((await p.ok(["tool", "login", "s"], { code: 2 })).stderr, /has no login/);
+
+  p.write({ "../operator/config.toml": '[policy]\ndeny = ["process_execute"]\n' });
+  await p.ok(["tool", "mcp", "s"], { code: 2, env: { CTX_CONFIG_DIR: p.path("../operator") } });
+  assert.equal(p.pids().length, 2);
 });

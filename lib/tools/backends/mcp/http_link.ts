@@ -2,8 +2,12 @@ import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextpr
 import { abortable, sleep } from "../../../base/async.ts";
 import { CtxError } from "../../../base/errors.ts";
 import { revealSecrets } from "../../../base/secrets.ts";
+import type { McpSettings } from "../../../catalog/mcp_tool.ts";
 import type { McpServerConfig } from "../../../config/config_schema.ts";
+import { LoginFile } from "../../../config/mcp_logins.ts";
+import type { Workspace } from "../../../config/workspace.ts";
 import { type Link, MAX_MESSAGE_BYTES, NO_ANSWER, TOO_LARGE } from "./link.ts";
+import { withLogin } from "./oauth.ts";
 
 const GOODBYE_MS = 1000;
 /** Only the start of an error page is shown, and the SDK would read one that never ends. */
@@ -51,7 +55,8 @@ class HttpTransport extends StreamableHTTPClientTransport {
 }
 
 /** Streamable HTTP. The SDK follows no redirect to another origin, so the headers stay with this one. */
-export function httpLink(server: McpServerConfig): Link {
+export function httpLink(settings: McpSettings, workspace: Workspace): Link {
+  const { server } = settings;
   const requestInit = { headers: headersOf(server) };
   const cancellations = new Set<Promise<unknown>>();
   const opened: HttpTransport[] = [];
@@ -70,6 +75,10 @@ export function httpLink(server: McpServerConfig): Link {
       : response;
   }
 
+  const send = requestInit.headers.has("authorization")
+    ? boundedFetch
+    : withLogin(settings, new LoginFile(workspace, server.url!), boundedFetch);
+
   async function sayGoodbye() {
     // Hanging up cancels nothing before revision 2026-07-28, so a cancellation has to arrive first.
     await sleep(0);
@@ -79,7 +88,7 @@ export function httpLink(server: McpServerConfig): Link {
 
   const link: Link = {
     open() {
-      opened.push(new HttpTransport(new URL(server.url!), { requestInit, fetch: boundedFetch }));
+      opened.push(new HttpTransport(new URL(server.url!), { requestInit, fetch: send }));
       return opened.at(-1)!;
     },
     log: () => "",

@@ -1,5 +1,6 @@
 import type { Transport } from "@modelcontextprotocol/client";
 import { MIB } from "../../../base/files.ts";
+import type { Started } from "../../../sandbox/process.ts";
 
 /** The most that one message from a server may hold. */
 export const MAX_MESSAGE_BYTES = 16 * MIB;
@@ -16,6 +17,8 @@ export interface Link {
   open(): Transport;
   /** Set by the user of the link: an answer that is being waited for will never come. */
   onLoss?(why: string): void;
+  /** The processes of a server that ctx started. */
+  family?: Started["family"];
   /** How the server ended, once it has. */
   ended?: string;
   /** The end of what the server printed besides its messages. */

@@ -1,14 +1,19 @@
 import { CtxError } from "../../../base/errors.ts";
 import { suggest } from "../../../base/suggest.ts";
 import { oneLine } from "../../../base/text.ts";
-import type { McpSettings } from "../../../catalog/mcp_tool.ts";
+import type { McpToolSettings } from "../../../catalog/mcp_tool.ts";
+import { runsDir } from "../../../config/state_dir.ts";
+import { whileServing } from "../../../sandbox/running.ts";
 import type { BackendFactory } from "../../backend.ts";
 import { resultText } from "./content.ts";
 import type { ListedTool, Listing } from "./listing.ts";
 import type { McpSession } from "./session.ts";
 
 /** A name that a whole list lacks is a fault of the agent, and not of the server. */
-function find({ tools, gap }: Listing, { serverName, toolName: name }: McpSettings): ListedTool {
+function find(
+  { tools, gap }: Listing,
+  { serverName, toolName: name }: McpToolSettings,
+): ListedTool {
   const tool = tools.get(name);
   if (tool || gap) return tool ?? { name, parameters: {}, flaw: gap };
   throw new CtxError("preparation_failed", `the MCP server ${serverName} has no tool "${name}"`, {
@@ -18,7 +23,7 @@ function find({ tools, gap }: Listing, { serverName, toolName: name }: McpSettin
 
 /** A tool of an MCP server. The SDK loads, and the server starts, only once that was approved. */
 export const mcpBackend: BackendFactory = (tool, { workspace, shared, redact }) => {
-  const settings = tool.settings as McpSettings;
+  const settings = tool.settings as McpToolSettings;
   let session: McpSession;
   let listed: ListedTool;
   const unusable = () => `the MCP server's tool cannot be used: ${listed.flaw}`;
@@ -27,7 +32,7 @@ export const mcpBackend: BackendFactory = (tool, { workspace, shared, redact }) 
       const { McpSession } = await import("./session.ts");
       session = shared.get(
         `mcp:${settings.serverName}`,
-        () => new McpSession(settings, workspace.resourceRoot, redact),
+        () => new McpSession(settings, workspace, redact),
       );
       listed = find(await session.list(signal), settings);
       if (!listed.flaw) return { description: listed.description, parameters: listed.parameters };
@@ -38,9 +43,15 @@ export const mcpBackend: BackendFactory = (tool, { workspace, shared, redact }) 
         parameters: tool.parameters ?? { type: "object", properties },
       };
     },
-    async call(args, { signal }) {
+    async call(args, { signal, runId, callId }) {
       if (listed.flaw) throw new CtxError("tool_error", unusable());
-      const result = await session.call(listed, args, signal);
+      const key = { folder: runsDir(workspace)!, runId, callId };
+      const result = await whileServing(
+        key,
+        session.family,
+        signal,
+        () => session.call(listed, args, signal),
+      );
       if (result.isError) throw new CtxError("tool_error", resultText(result));
       return resultText(result);
     },

@@ -6,6 +6,7 @@ import type { JsonObject } from "../../../base/json.ts";
 import type { Redact } from "../../../base/secrets.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { McpSettings } from "../../../catalog/mcp_tool.ts";
+import type { Workspace } from "../../../config/workspace.ts";
 import { OutcomeUnknown } from "../../backend.ts";
 import { connect } from "./connect.ts";
 import { detailOf, isExpiry, isRefusal, isTimeout, Unanswered } from "./failures.ts";
@@ -25,7 +26,7 @@ function lenient(method: string, params: JsonObject): Ask<JsonObject> {
 /** One server for one run tree. A server that has ended is never restarted: its state is gone. */
 export class McpSession {
   readonly #settings: McpSettings;
-  readonly #cwd: string;
+  readonly #workspace: Workspace;
   readonly #redact: Redact;
   /** Aborts the requests that are open when the link loses an answer. */
   #loss = new AbortController();
@@ -33,10 +34,15 @@ export class McpSession {
   #client: Promise<Client> | undefined;
   #listing: Promise<Listing> | undefined;
 
-  constructor(settings: McpSettings, cwd: string, redact: Redact) {
+  constructor(settings: McpSettings, workspace: Workspace, redact: Redact) {
     this.#settings = settings;
-    this.#cwd = cwd;
+    this.#workspace = workspace;
     this.#redact = redact;
+  }
+
+  /** The processes of a server on stdio. */
+  get family(): Link["family"] {
+    return this.#link?.family;
   }
 
   /** Starts the server unless it was started, and gives its tools. */
@@ -78,10 +84,10 @@ export class McpSession {
   }
 
   async #start(signal: AbortSignal): Promise<Listing> {
-    const { serverName, server, program } = this.#settings;
+    const { serverName, program } = this.#settings;
     const link = this.#link = program
-      ? (await import("./stdio_link.ts")).stdioLink(this.#settings, this.#cwd)
-      : (await import("./http_link.ts")).httpLink(server);
+      ? (await import("./stdio_link.ts")).stdioLink(this.#settings, this.#workspace.resourceRoot)
+      : (await import("./http_link.ts")).httpLink(this.#settings, this.#workspace);
     link.onLoss = (why) => {
       this.#loss.abort(new Unanswered(why));
       this.#loss = new AbortController();

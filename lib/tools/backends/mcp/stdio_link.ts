@@ -10,7 +10,13 @@ import { linesOf } from "../../../base/lines.ts";
 import { revealSecrets } from "../../../base/secrets.ts";
 import { utf8 } from "../../../base/text.ts";
 import { INHERITED_ENV, type McpSettings } from "../../../catalog/mcp_tool.ts";
-import { GRACE_MS, settlesWithin, type Started, startProgram } from "../../../sandbox/process.ts";
+import {
+  GRACE_MS,
+  programGrants,
+  settlesWithin,
+  type Started,
+  startProgram,
+} from "../../../sandbox/process.ts";
 import { type Link, MAX_MESSAGE_BYTES, TOO_LARGE } from "./link.ts";
 
 const LOG_CHARS = 65_536;
@@ -19,8 +25,9 @@ const DRAIN_MS = 500;
 function start({ serverName, server, program }: McpSettings, cwd: string): Started {
   const env = revealSecrets(server.env) as Record<string, string>;
   const argv = [program!, ...server.args];
+  const grants = programGrants(program!, `starts the MCP server ${serverName}`, INHERITED_ENV);
   try {
-    return startProgram({ argv, cwd, inherited: INHERITED_ENV, env, stdin: "piped" });
+    return startProgram({ argv, cwd, grants, env, stdin: "piped" });
   } catch (error) {
     if (!(error instanceof CtxError)) throw error;
     const { cause } = error;
@@ -99,6 +106,7 @@ export function stdioLink(settings: McpSettings, cwd: string): Link {
       // The SDK closes a transport whose handshake was refused, and the next needs the server.
       close: () => Promise.resolve(),
     }),
+    family: server.family,
     log: () => log,
     close: () => closed ??= stop(),
   };
