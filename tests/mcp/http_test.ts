@@ -59,6 +59,8 @@ function client({ url }, tool) {
 Deno.test("over HTTP nothing is sent before the approval, and the session is ended", async () => {
   await using server = await remote();
   using p = client(server, "hello");
+  await using proxy = await remote(() => new Response(null, { status: 502 }));
+  p.env.HTTP_PROXY = new URL(proxy.url).origin;
   await p.go([], { code: 1 });
   assert.deepEqual(server.heard, []);
   assert.equal((await p.calls(APPROVE))[0].output, "hi");
@@ -66,6 +68,7 @@ Deno.test("over HTTP nothing is sent before the approval, and the session is end
     server.heard,
     ["initialize", "notifications/initialized", "tools/list", "tools/call", "DELETE"],
   );
+  assert.deepEqual(proxy.heard, [], "loopback takes no proxy");
 });
 
 Deno.test("a refused or unsendable token is an error that does not show it", async () => {

@@ -1,6 +1,7 @@
 import { InputError } from "../../base/errors.ts";
 import { own } from "../../base/json.ts";
 import { readSecret, redactDeep } from "../../base/secrets.ts";
+import { shellWord } from "../../base/shell.ts";
 import { suggest } from "../../base/suggest.ts";
 import { oneLine } from "../../base/text.ts";
 import { capabilitiesOf, type McpSettings, serverSettings } from "../../catalog/mcp_tool.ts";
@@ -9,7 +10,7 @@ import { LoginFile } from "../../config/mcp_logins.ts";
 import { stateDirError } from "../../config/state_dir.ts";
 import type { Handler } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
-import { note, print, printJson, printTable, red, warn } from "../terminal.ts";
+import { dim, note, print, printJson, printTable, red, warn } from "../terminal.ts";
 
 function namedServer({ workspace, args: [name = ""] }: Invocation): McpSettings {
   const servers = workspace.config.mcp_servers;
@@ -49,6 +50,8 @@ export const list: Handler = async (call) => {
   const signal = call.stopSignal();
   const settings = await allowedServer(call);
   const redact = workspaceRedactor(call.workspace);
+  const { command, args } = settings.server;
+  if (command) note(dim(redact(`Starting ${[command, ...args].map(shellWord).join(" ")}`)));
   const { McpSession } = await import("../../tools/backends/mcp/session.ts");
   const session = new McpSession(settings, call.workspace, redact);
   const { tools, gap } = await session.list(signal).finally(() => session.close());

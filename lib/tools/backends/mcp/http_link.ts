@@ -1,6 +1,7 @@
 import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { abortable, sleep } from "../../../base/async.ts";
 import { CtxError } from "../../../base/errors.ts";
+import { request } from "../../../base/network.ts";
 import { revealSecrets } from "../../../base/secrets.ts";
 import type { McpSettings } from "../../../catalog/mcp_tool.ts";
 import type { McpServerConfig } from "../../../config/config_schema.ts";
@@ -66,7 +67,7 @@ export function httpLink(settings: McpSettings, workspace: Workspace): Link {
     if (init?.method === "GET" && !new Headers(init.headers).has("last-event-id")) {
       return new Response(null, { status: 405 });
     }
-    const sent = fetch(url, init);
+    const sent = request(url, init);
     if (String(init?.body).includes('"notifications/cancelled"')) cancellations.add(sent);
     const response = await sent.finally(() => cancellations.delete(sent));
     if (response.status >= 400) return capped(response, MAX_ERROR_BYTES);

@@ -6,10 +6,10 @@ import {
 } from "@modelcontextprotocol/client";
 import { abortable } from "../../../base/async.ts";
 import { CtxError } from "../../../base/errors.ts";
+import { isLoopback } from "../../../base/network.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { McpSettings } from "../../../catalog/mcp_tool.ts";
 import type { Login, LoginFile } from "../../../config/mcp_logins.ts";
-import { isLoopback } from "../../../config/providers.ts";
 import { detailOf } from "./failures.ts";
 import { flowFetch, providerOver } from "./oauth.ts";
 

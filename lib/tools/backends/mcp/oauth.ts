@@ -10,6 +10,7 @@ import { sleep } from "../../../base/async.ts";
 import { CtxError, messageOf } from "../../../base/errors.ts";
 import { explain } from "../../../base/explain.ts";
 import type { JsonObject } from "../../../base/json.ts";
+import { request } from "../../../base/network.ts";
 import { shellWord } from "../../../base/shell.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { McpSettings } from "../../../catalog/mcp_tool.ts";
@@ -50,7 +51,7 @@ export function providerOver(login: Partial<Login>, redirectUrl: string): OAuthC
 export function flowFetch({ server }: McpSettings, signal?: AbortSignal | null): FetchLike {
   return (url, init) => {
     const timeout = AbortSignal.timeout(Math.ceil(server.timeout_seconds * 1000));
-    return fetch(url, { ...init, signal: AbortSignal.any([timeout, ...signal ? [signal] : []]) });
+    return request(url, { ...init, signal: AbortSignal.any([timeout, ...signal ? [signal] : []]) });
   };
 }
 

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { abortable, MAX_TIMER_MS } from "../../../base/async.ts";
 import { CtxError } from "../../../base/errors.ts";
 import type { JsonObject } from "../../../base/json.ts";
+import { unreachable } from "../../../base/network.ts";
 import type { Redact } from "../../../base/secrets.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { McpSettings } from "../../../catalog/mcp_tool.ts";
@@ -103,10 +104,13 @@ export class McpSession {
       if (error instanceof CtxError) throw error;
       const why = error instanceof Unanswered ? `it ${error.message}` : detailOf(error);
       const keys = program ? "command, args, env" : "url, headers";
+      const check = `check ${keys} and timeout_seconds in [mcp_servers.${serverName}]`;
+      // A certificate or a missing grant has a next step of its own.
+      const { hint } = unreachable(serverName, error, check);
       throw new CtxError(
         "preparation_failed",
         this.#say(`did not start: ${why}`) + this.#lastLines(),
-        { hint: `check ${keys} and timeout_seconds in [mcp_servers.${serverName}]`, cause: error },
+        { hint, cause: error },
       );
     }
   }
