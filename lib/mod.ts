@@ -58,7 +58,7 @@ export type {
 } from "./profiles/profile.ts";
 
 export { OutcomeUnknown } from "./tools/backend.ts";
-export type { CompiledContext, CompiledTool } from "./catalog/compiled_tool.ts";
+export type { CompiledContext, CompiledTool } from "./tools/compiled/spec.ts";
 
 export type {
   Connector,

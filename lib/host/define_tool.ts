@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { InputError } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import { suggest } from "../base/suggest.ts";
-import type { CompiledContext, CompiledTool } from "../catalog/compiled_tool.ts";
+import type { CompiledContext, CompiledTool } from "../tools/compiled/spec.ts";
 import { CAPABILITIES, type Capability } from "../config/capabilities.ts";
 
 type Schema = z.core.$ZodType;

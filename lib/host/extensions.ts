@@ -1,4 +1,4 @@
-import type { CompiledTool } from "../catalog/compiled_tool.ts";
+import type { CompiledTool } from "../tools/compiled/spec.ts";
 import type { Policy } from "../config/capabilities.ts";
 import type { ModelProvider } from "../models/model.ts";
 import type { ProfileDefinition } from "../profiles/profile.ts";

@@ -1,7 +1,7 @@
 import { decodeText, withLf } from "../base/text.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { FileChange } from "../core/events.ts";
-import { unifiedDiff } from "../tools/backends/builtin/unified_diff.ts";
+import { unifiedDiff } from "../tools/files/unified_diff.ts";
 import { readBlob } from "./history.ts";
 
 /** What a call did to one file, for a person to read. */

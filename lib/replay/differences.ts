@@ -1,7 +1,7 @@
 // What counts as a difference between a record and its replay.
 import { canonicalJson, isObject, type Json, type JsonObject, without } from "../base/json.ts";
 import { type Identity, identityChanges } from "../resolve/identity.ts";
-import { unifiedDiff } from "../tools/backends/builtin/unified_diff.ts";
+import { unifiedDiff } from "../tools/files/unified_diff.ts";
 
 /** The first place where today's plan and workspace part from the record. */
 export interface Difference {

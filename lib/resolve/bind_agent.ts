@@ -4,7 +4,7 @@ import { statIfPresent } from "../base/files.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { realPathIfVisible } from "../base/paths.ts";
 import { suggest } from "../base/suggest.ts";
-import { agentInvoke } from "../catalog/run_tools.ts";
+import { agentInvoke } from "../tools/run/spec.ts";
 import { pathReach } from "../config/reach.ts";
 import type { AgentFile } from "../config/resource_schemas.ts";
 import { readSchemaFile } from "../config/schema_file.ts";

@@ -7,8 +7,8 @@ import {
   builtin,
   type Definition,
   type Implementation,
-} from "../catalog/implementation.ts";
-import { REOPEN_TOOL } from "../catalog/run_tools.ts";
+} from "../tools/implementation.ts";
+import { REOPEN_TOOL } from "../tools/run/spec.ts";
 import { envName } from "../config/fields.ts";
 import { type Place, reach } from "../config/reach.ts";
 import type { BindingFile } from "../config/resource_schemas.ts";

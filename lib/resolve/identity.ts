@@ -3,7 +3,7 @@
 import { MIB } from "../base/files.ts";
 import { fingerprint } from "../base/hash.ts";
 import { canonicalJson, isObject, type Json, type JsonObject, own } from "../base/json.ts";
-import { scriptHash } from "../catalog/scripts.ts";
+import { scriptHash } from "../tools/programs/scripts.ts";
 import type { AgentPlan, Plan, ToolPlan } from "./plan.ts";
 
 /** A plan's identity, as the journal stores it. Each value's keys are the parts that can change. */

@@ -5,7 +5,7 @@ import { fingerprint, textFileHash } from "../base/hash.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { isInside, portablePath } from "../base/paths.ts";
 import { looksBinary } from "../base/text.ts";
-import type { FileScope } from "../catalog/file_scope.ts";
+import type { FileScope } from "../tools/files/scope.ts";
 import { CAPABILITIES } from "../config/capabilities.ts";
 import { dataPath, resourcePath, type Workspace } from "../config/workspace.ts";
 import type { Verdict } from "../core/authority.ts";

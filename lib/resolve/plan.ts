@@ -1,22 +1,16 @@
 import type { Problem } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
-import type { Definition, Implementation } from "../catalog/implementation.ts";
+import type { BoundTool } from "../tools/implementation.ts";
 import type { Policy } from "../config/capabilities.ts";
 import type { Reach } from "../config/reach.ts";
 import type { AgentRules } from "../core/plan.ts";
 import type { Authority } from "../core/authority.ts";
 
 /** One tool, fully bound. */
-export interface ToolPlan extends Definition {
+export interface ToolPlan extends BoundTool {
   name: string;
   /** The binding's file; undefined for a tool that is listed directly. */
   file?: string;
-  implementation: Pick<Implementation, "id" | "version" | "trust" | "backend">;
-  /** The binding's tables as written, with secrets as references. */
-  config: JsonObject;
-  fixed: JsonObject;
-  restrictions: JsonObject;
-  maxOutputBytes: number;
   warnings?: Problem[];
   /** `parameters` less the fixed arguments: what the model is told. */
   publicParameters: JsonObject | undefined;

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { scopeGrants } from "../catalog/harness_tools.ts";
+import { scopeGrants } from "../tools/harness/spec.ts";
 import { modelEndpoint } from "../config/providers.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { type Grant, netTarget } from "../sandbox/grants.ts";

@@ -2,7 +2,7 @@
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isObject } from "../base/json.ts";
 import { isInside, realPathIfVisible } from "../base/paths.ts";
-import { harnessConfig } from "../catalog/harness_tools.ts";
+import { harnessConfig } from "../tools/harness/spec.ts";
 import { secretVariables } from "../config/configured_secrets.ts";
 import { LOCATION_VARIABLES } from "../config/locations.ts";
 import { consentFile, loginsDir, runsDir } from "../config/state_dir.ts";

@@ -1,8 +1,8 @@
 import { InputError, type Problem, ValidationError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import { suggest } from "../base/suggest.ts";
-import type { CompiledTool } from "../catalog/compiled_tool.ts";
-import { DIRECT_TOOLS, findImplementation, isReservedName } from "../catalog/mod.ts";
+import type { CompiledTool } from "../tools/compiled/spec.ts";
+import { DIRECT_TOOLS, findImplementation, isReservedName } from "../tools/mod.ts";
 import type { Policy } from "../config/capabilities.ts";
 import { configReach } from "../config/key_reach.ts";
 import type { Reach } from "../config/reach.ts";

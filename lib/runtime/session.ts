@@ -10,7 +10,7 @@ import { allTools, type Plan, type ToolPlan } from "../resolve/plan.ts";
 import { harnessGrants, modelGrants, sourcesToRefresh } from "../resolve/plan_grants.ts";
 import { requireGrants } from "../sandbox/grants.ts";
 import type { Backend, BackendSite } from "../tools/backend.ts";
-import { createBackend } from "../tools/backends/mod.ts";
+import { createBackend } from "../tools/backends.ts";
 import { Shared } from "../tools/shared.ts";
 import type { DriveOptions, Runtime } from "./options.ts";
 
@@ -82,7 +82,8 @@ export async function openSession(
 
   const names = configuredSecrets(workspace);
   const redact = redactor(names);
-  const site: BackendSite = { workspace, plan, consent, redact, shared: new Shared() };
+  const planFiles = [...plan.agents.values(), ...tools].flatMap(({ files }) => files ?? []);
+  const site: BackendSite = { workspace, planFiles, consent, redact, shared: new Shared() };
   const backends = new Map<ToolPlan, Promise<Backend>>();
   const backendOf = (tool: ToolPlan) =>
     backends.getOrInsertComputed(tool, () => createBackend(tool, site));
@@ -105,7 +106,7 @@ export async function openSession(
       async harnessOf(name, input) {
         const agent = plan.agents.get(name)!;
         if (agent.harnessScopes.length === 0) return;
-        const { harnessPrompt } = await import("../tools/backends/harness_backend.ts");
+        const { harnessPrompt } = await import("../tools/harness/backend.ts");
         return await harnessPrompt(site, agent, input);
       },
       [Symbol.asyncDispose]: () => site.shared.close(),

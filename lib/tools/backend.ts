@@ -4,8 +4,8 @@ import type { Redact } from "../base/secrets.ts";
 import type { Consent } from "../config/consent.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { Discovered, FileChange, Passage } from "../core/events.ts";
-import type { Plan, ToolPlan } from "../resolve/plan.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
+import type { BoundTool } from "./implementation.ts";
 import type { Shared } from "./shared.ts";
 
 /** All of a file at one moment, with the SHA-256 of that in hex. */
@@ -88,7 +88,8 @@ export type Backend =
 /** What the backends of one session share. */
 export interface BackendSite {
   workspace: Workspace;
-  plan: Plan;
+  /** Real paths of the files that the agents and their tools consist of. */
+  planFiles: readonly string[];
   consent: Consent;
   redact: Redact;
   shared: Shared;
@@ -96,7 +97,7 @@ export interface BackendSite {
   stage?: Stage;
 }
 
-export type BackendFactory = (tool: ToolPlan, site: BackendSite) => Backend;
+export type BackendFactory = (tool: BoundTool, site: BackendSite) => Backend;
 
 /** Thrown when a call timed out or lost its server, so that it may or may not have had effect. */
 export class OutcomeUnknown extends CtxError {

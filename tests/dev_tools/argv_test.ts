@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { fillArgv, templateFaults } from "../../lib/catalog/argv_template.ts";
+import { fillArgv, templateFaults } from "../../lib/tools/programs/argv_template.ts";
 import { random } from "../support/random.ts";
 
 Deno.test("lists spread, defaults apply, and an item with no value is left out", () => {

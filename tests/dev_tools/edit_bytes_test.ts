@@ -1,8 +1,8 @@
 // What an edit does to a file's bytes, and to the edits of other processes.
 import assert from "node:assert/strict";
-import { alphabetFor } from "../../lib/tools/backends/builtin/alphabet.ts";
-import { applyEdit, settleEdit } from "../../lib/tools/backends/builtin/apply_edit.ts";
-import { planEdit } from "../../lib/tools/backends/builtin/plan_edit.ts";
+import { alphabetFor } from "../../lib/tools/files/alphabet.ts";
+import { applyEdit, settleEdit } from "../../lib/tools/files/apply_edit.ts";
+import { planEdit } from "../../lib/tools/files/plan_edit.ts";
 import { project, until } from "../support/project.ts";
 import { random } from "../support/random.ts";
 import { acting, APPROVED } from "./support.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { withLineEndsOf } from "../../lib/tools/backends/builtin/line_ends.ts";
-import { unifiedDiff } from "../../lib/tools/backends/builtin/unified_diff.ts";
+import { withLineEndsOf } from "../../lib/tools/files/line_ends.ts";
+import { unifiedDiff } from "../../lib/tools/files/unified_diff.ts";
 import { binding } from "../support/agents.ts";
 import { snapshot } from "../support/project.ts";
 import { random } from "../support/random.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { scriptIndex } from "../../lib/catalog/scripts.ts";
+import { scriptIndex } from "../../lib/tools/programs/scripts.ts";
 import { BASE_FLAGS, BUNDLE_FLAGS } from "../../lib/sandbox/release_flags.ts";
-import { Capture } from "../../lib/tools/backends/process/capture.ts";
+import { Capture } from "../../lib/tools/programs/capture.ts";
 import { binding } from "../support/agents.ts";
 import { project, ROOT, until } from "../support/project.ts";
 import { acting, APPROVED, isAlive } from "./support.ts";

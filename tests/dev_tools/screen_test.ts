@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Screen } from "../../lib/tools/backends/process/screen.ts";
+import { Screen } from "../../lib/tools/programs/screen.ts";
 import { acting, APPROVED } from "./support.ts";
 
 function shown(text, step) {

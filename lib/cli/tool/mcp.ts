@@ -4,7 +4,7 @@ import { readSecret, redactDeep } from "../../base/secrets.ts";
 import { shellWord } from "../../base/shell.ts";
 import { suggest } from "../../base/suggest.ts";
 import { oneLine } from "../../base/text.ts";
-import { capabilitiesOf, type McpSettings, serverSettings } from "../../catalog/mcp_tool.ts";
+import { capabilitiesOf, type McpSettings, serverSettings } from "../../tools/mcp/spec.ts";
 import { workspaceRedactor } from "../../config/configured_secrets.ts";
 import { LoginFile } from "../../config/mcp_logins.ts";
 import { stateDirError } from "../../config/state_dir.ts";
@@ -52,7 +52,7 @@ export const list: Handler = async (call) => {
   const redact = workspaceRedactor(call.workspace);
   const { command, args } = settings.server;
   if (command) note(dim(redact(`Starting ${[command, ...args].map(shellWord).join(" ")}`)));
-  const { McpSession } = await import("../../tools/backends/mcp/session.ts");
+  const { McpSession } = await import("../../tools/mcp/session.ts");
   const session = new McpSession(settings, call.workspace, redact);
   const { tools, gap } = await session.list(signal).finally(() => session.close());
   const listed = redactDeep([...tools.values()], redact)
@@ -88,7 +88,7 @@ export const login: Handler = async (call) => {
       },
     );
   }
-  const { logIn } = await import("../../tools/backends/mcp/login.ts");
+  const { logIn } = await import("../../tools/mcp/login.ts");
   await logIn(settings, file, {
     client: client_id ? { client_id, client_secret: env && readSecret({ env }) } : undefined,
     scope: call.text("scope"),

@@ -1,0 +1,34 @@
+// The Worker in which built-in tools run. What it can do is set by its grants, not by this list.
+import { serve } from "../sandbox/serve.ts";
+import { readLines } from "./files/read_file.ts";
+
+const diff = () => import("./files/unified_diff.ts");
+const apply = () => import("./files/apply_edit.ts");
+const plan = () => import("./files/plan_edit.ts");
+const index = () => import("./index/read_index.ts");
+const tree = () => import("./files/read_tree.ts");
+
+/** A method whose module is evaluated on its first call. */
+function lazy<Module extends Record<Name, (payload: never) => unknown>, Name extends string>(
+  load: () => Promise<Module>,
+  name: Name,
+) {
+  return async (payload: Parameters<Module[Name]>[0]) =>
+    (await load())[name](payload) as ReturnType<Module[Name]>;
+}
+
+const methods = {
+  readLines,
+  list: lazy(tree, "list"),
+  grep: lazy(() => import("./files/search_files.ts"), "grep"),
+  planEdit: lazy(plan, "planEdit"),
+  applyEdit: lazy(apply, "applyEdit"),
+  settleEdit: lazy(apply, "settleEdit"),
+  unifiedDiff: lazy(diff, "unifiedDiff"),
+  search: lazy(index, "search"),
+  get: lazy(index, "get"),
+};
+
+export type BuiltinMethods = typeof methods;
+
+serve(methods);

@@ -1,0 +1,78 @@
+import { sleep } from "../../base/async.ts";
+import { optionalEnv } from "../../base/env.ts";
+import { CtxError } from "../../base/errors.ts";
+import type { Redact } from "../../base/secrets.ts";
+import { type BackendFactory, Outdated } from "../backend.ts";
+import { alphabetFor } from "./alphabet.ts";
+import type { Edit } from "./edit.ts";
+import { fenceOf } from "./read_backend.ts";
+import type { EditCall, PlannedEdit } from "./plan_edit.ts";
+import { protectedPaths } from "./protected_paths.ts";
+import { sandboxFor } from "../builtin_worker.ts";
+
+/** The model sees a mark in a secret's place, so it can neither keep the secret nor mean to drop it. */
+function checkSecrets(
+  { edit: { path }, shown: { before, after } }: PlannedEdit,
+  redact: Redact,
+): void {
+  const [shownBefore, shownAfter] = [redact(before), redact(after)];
+  const marks = `${shownBefore}\n${after}`.matchAll(/\[redacted:(\w+)\]/g);
+  for (const [mark, name] of new Map([...marks].map(([mark, name]) => [mark, name!]))) {
+    const times = (text: string) => text.split(mark).length - 1;
+    const lost = times(shownAfter) - times(after) < times(shownBefore) - times(before);
+    const forged = times(after) > times(before) && redact(optionalEnv(name) ?? "").includes(mark);
+    if (!lost && !forged) continue;
+    const what = lost
+      ? "lose the secret that shows as"
+      : "hold, in the place of a secret, the text";
+    throw new CtxError("edit_refused", `${path} would ${what} ${mark}`, {
+      hint: "use workspace.patch on the text beside it, and leave the secret to a person",
+    });
+  }
+}
+
+function outcomeOf({ path, before, after }: Edit): string {
+  if (before?.hash === after.hash) return `${path} already has this text; its line ends stay`;
+  return `${before ? "changed" : "created"} ${path} (${after.bytes.length} bytes)`;
+}
+
+/** The tools that change files. The Worker that can write starts at the first approved call. */
+export const editBackend: BackendFactory = (tool, site) => {
+  const { redact } = site;
+  const reader = sandboxFor(site, tool.workerGrants?.filter(({ kind }) => kind === "read"));
+  const writer = sandboxFor(site, tool.workerGrants);
+  const currentFence = () => fenceOf(tool, site, protectedPaths(site));
+  return {
+    async propose(args, { signal }) {
+      const fence = currentFence();
+      const alphabet = await alphabetFor(String(args.content ?? args.new_text), fence.encoding);
+      const planned = await reader.call("planEdit", { fence, args, alphabet } as EditCall, signal);
+      checkSecrets(planned, redact);
+      const { edit, shown } = planned;
+      return {
+        basis: edit.basis,
+        edits: [edit],
+        diff: () =>
+          reader.call("unifiedDiff", {
+            from: edit.before ? `a/${edit.path}` : "/dev/null",
+            to: `b/${edit.path}`,
+            // Hidden first, since the signs of a diff would break up a secret of several lines.
+            before: redact(shown.before),
+            after: redact(shown.after),
+          }, signal),
+        async carryOut() {
+          if (await writer.call("applyEdit", { fence, edit }, signal)) return outcomeOf(edit);
+          // So that two runs that keep meeting in one file fall out of step.
+          await sleep(Math.random() * 10, signal);
+          throw new Outdated(edit.path);
+        },
+      };
+    },
+    async settle([edit], { signal }) {
+      if (!edit) return;
+      const side = await writer.call("settleEdit", { fence: currentFence(), edit }, signal);
+      if (side === "after") return { done: `${edit.before ? "changed" : "created"} ${edit.path}` };
+      return side === "before" ? "not-done" : undefined;
+    },
+  };
+};

@@ -1,0 +1,121 @@
+import { dirname } from "node:path";
+import * as z from "zod/mini";
+import type { JsonObject } from "../../base/json.ts";
+import { LINE_RANGE } from "../../base/line_range.ts";
+import { suggest } from "../../base/suggest.ts";
+import { table, text, texts } from "../../config/fields.ts";
+import { embeddingEndpoint } from "../../config/providers.ts";
+import { sourceNames } from "../../config/workspace.ts";
+import { selects } from "../../retrieval/source_filter.ts";
+import { type Grant, netTarget } from "../../sandbox/grants.ts";
+import {
+  type Binding,
+  builtin,
+  type Definition,
+  type Implementation,
+  objectSchema,
+} from "../implementation.ts";
+
+/** The sources that a retrieval tool may see; undefined for all of them. */
+export interface RetrievalSettings {
+  sources: string[] | undefined;
+}
+
+function allowedSources(binding: Binding): string[] | undefined {
+  const known = [...sourceNames(binding.workspace.config), ...binding.hostSources];
+  const select = (selector: string, key: string[]) => {
+    const found = known.filter((source) => selects([selector], source));
+    if (!found.length) {
+      binding.report(key, `unknown source "${selector}"`, suggest(selector, known, "Sources"));
+    }
+    return found;
+  };
+  const source = binding.config(table({ source: z.optional(text) }))?.source;
+  const listed = binding.restrictions(table({ sources: z.optional(texts) }))?.sources;
+  if (listed?.length === 0) {
+    binding.report(
+      ["restrictions", "sources"],
+      '"sources" is empty, so nothing could be found',
+      "name a source, or remove the key",
+    );
+  }
+  const permitted = listed?.flatMap((selector) => select(selector, ["restrictions", "sources"]));
+  if (source === undefined) return permitted;
+  const chosen = select(source, ["config", "source"]);
+  const both = chosen.filter((name) => !permitted || permitted.includes(name));
+  if (chosen.length && permitted?.length && !both.length) {
+    binding.report(
+      ["config", "source"],
+      `the source "${source}" is not among [restrictions] sources`,
+      "add it there, or choose one that is",
+    );
+  }
+  return both;
+}
+
+function reading(binding: Binding, description: string, parameters: JsonObject): Definition {
+  const { indexPath, config } = binding.workspace;
+  const sources = allowedSources(binding);
+  return {
+    description,
+    parameters,
+    capabilities: ["read_only"],
+    repeatable: true,
+    settings: { sources } satisfies RetrievalSettings,
+    workerGrants: [{ kind: "read", target: dirname(indexPath), why: "reads the index" }],
+    sources: sources ?? sourceNames(config),
+    subjects: ["db"],
+  };
+}
+
+function embeddingGrants({ workspace }: Binding): Grant[] {
+  const endpoint = embeddingEndpoint(workspace.config);
+  if (!endpoint) return [];
+  const why = "embeds the query";
+  const key: Grant[] = endpoint.keyEnv ? [{ kind: "env", target: endpoint.keyEnv, why }] : [];
+  return [{ kind: "net", target: netTarget(endpoint.url), why }, ...key];
+}
+
+const SEARCH_ARGUMENTS = {
+  query: { type: "string", description: "A question, or words to look for" },
+  limit: { type: "integer", minimum: 1, maximum: 100, description: "The most results to return" },
+  mode: { type: "string", enum: ["keyword", "semantic", "hybrid"] },
+};
+
+const FILTERS = objectSchema({
+  source: { type: "string", description: "Only this source, as TYPE or TYPE:NAME" },
+  since: {
+    type: "string",
+    description: "Only documents updated on or after this date (YYYY-MM-DD)",
+  },
+});
+
+export const search: Implementation = {
+  ...builtin("retrieval.search", "retrieval.search"),
+  restrictions: ["sources"],
+  define: (binding) => ({
+    ...reading(
+      binding,
+      "Search the indexed documents. Gives the id, path, lines and a snippet of each match.",
+      objectSchema({ ...SEARCH_ARGUMENTS, ...binding.direct ? { filters: FILTERS } : {} }, [
+        "query",
+      ]),
+    ),
+    supervisorGrants: embeddingGrants(binding),
+    subjects: ["db", "embedding"],
+  }),
+};
+
+export const get: Implementation = {
+  ...builtin("retrieval.get", "retrieval.get"),
+  restrictions: ["sources"],
+  define: (binding) =>
+    reading(
+      binding,
+      "Read a whole indexed document.",
+      objectSchema({
+        id: { type: "string", description: "The id from a search result" },
+        ...LINE_RANGE,
+      }, ["id"]),
+    ),
+};

@@ -1,0 +1,47 @@
+import { CtxError } from "../../base/errors.ts";
+import { revealSecrets } from "../../base/secrets.ts";
+import { oneLine } from "../../base/text.ts";
+import type { LuaSettings } from "./spec.ts";
+import { defaultRunner } from "../../lua/default_runner.ts";
+import { ScriptError, type ScriptHost } from "../../lua/job.ts";
+import { asText, type BackendFactory, OutcomeUnknown } from "../backend.ts";
+
+const LOG_LINES_KEPT = 5;
+
+/** Runs a script in a fresh VM for each call, so a resumed run finds it exactly as a new one does. */
+export const luaBackend: BackendFactory = (tool, { workspace, consent, redact, shared }) => {
+  const { job, sources } = tool.settings as LuaSettings;
+  const { runner } = shared.get("lua", () => {
+    const runner = defaultRunner();
+    return { runner, close: async () => await (await runner)[Symbol.asyncDispose]() };
+  });
+  const context: ScriptHost["context"] = async (request, signal) => {
+    const { scriptContext } = await import("../../retrieval/script_context.ts");
+    return scriptContext(workspace, consent, { sources })(request, signal);
+  };
+  return {
+    async prepare({ signal }) {
+      try {
+        await (await runner).run({ ...job, rehearsal: true }, { signal });
+      } catch (error) {
+        if (!(error instanceof ScriptError)) throw error;
+        throw new CtxError("preparation_failed", redact(error.message), {
+          hint: "correct the script, or what its manifest lists, and start a new run",
+        });
+      }
+    },
+    async call(args, { signal }) {
+      const logged: string[] = [];
+      const log: ScriptHost["log"] = (level, text) =>
+        logged.push(`\n[${level}] ${oneLine(redact(text), 200)}`);
+      try {
+        const call = { args, config: revealSecrets(JSON.parse(JSON.stringify(tool.config))) };
+        return asText(await (await runner).run({ ...job, call }, { signal, context, log }));
+      } catch (error) {
+        if (!(error instanceof ScriptError)) throw error;
+        const message = error.message + logged.slice(-LOG_LINES_KEPT).join("");
+        throw error.cutShort ? new OutcomeUnknown(message) : new CtxError(error.code, message);
+      }
+    },
+  };
+};

@@ -1,0 +1,131 @@
+import { basename, resolve } from "node:path";
+import { CtxError } from "../../base/errors.ts";
+import { statIfPresent } from "../../base/files.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { type Redact, revealSecrets } from "../../base/secrets.ts";
+import { oneLine, utf8 } from "../../base/text.ts";
+import { fillArgv } from "./argv_template.ts";
+import { type CommandSettings, DEFAULT_TIMEOUT_SECONDS } from "./spec.ts";
+import { scriptHash } from "./scripts.ts";
+import { runsDir } from "../../config/state_dir.ts";
+import { resourcePath } from "../../config/workspace.ts";
+import type { BoundTool } from "../implementation.ts";
+import { type Report, startFault } from "../../sandbox/os/report.ts";
+import type { Program } from "../../sandbox/process.ts";
+import { type BackendFactory, type BackendSite, OutcomeUnknown } from "../backend.ts";
+import { locate } from "../files/fence.ts";
+import { fenceOf } from "../files/read_backend.ts";
+import { launcherOf } from "./launcher.ts";
+import { type Ran, runProgram } from "./run_program.ts";
+
+/** Room for the words that the lifecycle puts before a timeout's output. */
+const TIMEOUT_NOTE_BYTES = 200;
+
+type Job = Pick<Program, "argv" | "cwd"> & { timeoutSeconds: number };
+
+/** What the sandbox did that the program's own output does not explain. */
+function sandboxNote({ refusedHosts, removed }: Report): string {
+  return [
+    ...refusedHosts.length ? [`These hosts are not allowed: ${refusedHosts.join(", ")}.`] : [],
+    ...removed
+      ? [`No tool may make ${oneLine(removed.paths.join(", "), 500)}: moved to ${removed.keptIn}.`]
+      : [],
+  ].join(" ");
+}
+
+/** Throws if it was the sandbox that ended, before the program began. */
+function checkStarted({ status, stdout, stderr, report }: Ran): void {
+  const why = report && status && !stdout.size && startFault(status.code, stderr.whole ?? "");
+  if (!why) return;
+  throw new CtxError("spawn_failed", `cannot start the program in the sandbox: ${why}`, {
+    hint: "it sees the workspace, the system, the toolchains on PATH and the binding's `read`; " +
+      "the program is one item, without its arguments",
+  });
+}
+
+/** The result, with the streams cut so that the whole stays valid JSON within `maxBytes`. */
+function resultOf(ran: Ran, maxBytes: number, redact: Redact): JsonObject {
+  const { status, stdout, stderr } = ran;
+  const sandbox = ran.report && sandboxNote(ran.report);
+  for (let room = maxBytes;;) {
+    const result = {
+      ...status && { exit_code: status.code },
+      ...status?.signal ? { signal: status.signal } : {},
+      ...sandbox ? { sandbox } : {},
+      stdout: stdout.excerpt(room, redact),
+      stderr: stderr.excerpt(room, redact),
+    };
+    const size = utf8(JSON.stringify(result)).length;
+    if (size <= maxBytes || room <= 0) return result;
+    room = Math.floor(room * Math.min(0.95, maxBytes / size));
+  }
+}
+
+function execJob(tool: BoundTool, site: BackendSite, args: JsonObject): Job {
+  const [program, ...rest] = args.argv as [string, ...string[]];
+  const folder = args.cwd as string || ".";
+  const cwd = locate(fenceOf(tool, site), folder, "enter");
+  if (!statIfPresent(cwd)?.isDirectory) {
+    throw new CtxError("not_found", `cwd ${JSON.stringify(folder)} is not a folder`);
+  }
+  // A fixed item may still be a secret's reference here, before the approval.
+  if (!program || [program, ...rest].some((item) => String(item).includes("\0"))) {
+    throw new CtxError("invalid_value", "argv must start with a program, and cannot hold a NUL");
+  }
+  // Systems differ on whether a relative program is found from the old folder or the new one.
+  const isPath = typeof program === "string" && program !== basename(program);
+  return {
+    argv: [isPath ? resolve(cwd, program) : program, ...rest],
+    cwd,
+    timeoutSeconds: args.timeout_seconds as number ?? DEFAULT_TIMEOUT_SECONDS,
+  };
+}
+
+function commandJob(tool: BoundTool, { workspace }: BackendSite, args: JsonObject): Job {
+  const settings = tool.settings as CommandSettings;
+  // The plan was made before any prompt, wait or earlier call, each of which leaves time for an edit.
+  for (const { name, hash } of settings.scripts) {
+    if (hash === null || hash === scriptHash(resourcePath(workspace, name))) continue;
+    throw new CtxError(
+      "script_changed",
+      `${name} changed since the run started, so it was not run`,
+      {
+        hint: "a person has to change it back, or start a new run",
+      },
+    );
+  }
+  const argv = fillArgv(settings, args, Object.keys(tool.fixed));
+  return { argv, cwd: workspace.root, timeoutSeconds: settings.timeoutSeconds };
+}
+
+/** `process.exec`, `workspace.exec` and `builtin.command`. An exit with any code is a result, not an error. */
+export const processBackend: BackendFactory = (tool, site) => {
+  const jobOf = tool.implementation.backend === "process.exec" ? execJob : commandJob;
+  const { env: written = {} } = tool.settings as Partial<CommandSettings>;
+  const maxBytes = tool.maxOutputBytes;
+  return {
+    propose(args, { signal, runId, callId }) {
+      const { timeoutSeconds, ...program } = jobOf(tool, site, args);
+      const carryOut = async () => {
+        const env = revealSecrets(written) as Record<string, string>;
+        const call = { folder: runsDir(site.workspace)!, runId, callId };
+        const grants = tool.supervisorGrants!;
+        const launch = await launcherOf(tool, site);
+        const ran = await runProgram(
+          { ...program, grants, env, call },
+          { timeoutSeconds, maxBytes, signal, launch, asTerminal: site.redact },
+        );
+        checkStarted(ran);
+        if (ran.status) {
+          const content = JSON.stringify(resultOf(ran, maxBytes, site.redact));
+          return { content, details: { exit_code: ran.status.code } };
+        }
+        const output = JSON.stringify(resultOf(ran, maxBytes - TIMEOUT_NOTE_BYTES, site.redact));
+        throw new OutcomeUnknown(
+          `It timed out after ${timeoutSeconds} s and was killed: ${output}`,
+        );
+      };
+      return { carryOut };
+    },
+  };
+};

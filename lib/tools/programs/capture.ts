@@ -1,0 +1,74 @@
+import type { Redact } from "../../base/secrets.ts";
+import { headBytes, utf8 } from "../../base/text.ts";
+import { REDACTION_MARGIN } from "../output.ts";
+
+function joined(chunks: readonly Uint8Array[]): Uint8Array {
+  const all = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+  chunks.reduce((at, chunk) => (all.set(chunk, at), at + chunk.length), 0);
+  return all;
+}
+
+function decode(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+function tailBytes(text: string, maxBytes: number): string {
+  const bytes = utf8(text);
+  let start = Math.max(0, bytes.length - Math.max(0, maxBytes));
+  while (((bytes[start] ?? 0) & 0xc0) === 0x80) start++;
+  return decode(bytes.subarray(start));
+}
+
+/** The start and the end of a stream, in bounded memory however long it runs. */
+export class Capture {
+  /** How many bytes the stream has given. */
+  size = 0;
+  readonly #keep: number;
+  readonly #head: Uint8Array[] = [];
+  #tail: Uint8Array[] = [];
+  #tailSize = 0;
+  #dropped = false;
+
+  constructor(maxBytes: number) {
+    this.#keep = maxBytes + REDACTION_MARGIN;
+  }
+
+  add(chunk: Uint8Array): void {
+    // A copy, since a small chunk may be a view that holds on to a large buffer.
+    if (this.size < this.#keep) this.#head.push(chunk.slice());
+    else {
+      this.#tail.push(chunk.slice());
+      this.#tailSize += chunk.length;
+    }
+    this.size += chunk.length;
+    if (this.#tailSize <= 2 * this.#keep) return;
+    this.#tail = [joined(this.#tail).slice(-this.#keep)];
+    this.#tailSize = this.#keep;
+    this.#dropped = true;
+  }
+
+  /** All of the stream, unless its middle was dropped. */
+  get whole(): string | undefined {
+    return this.#dropped ? undefined : decode(joined([...this.#head, ...this.#tail]));
+  }
+
+  /** Its redacted start and end. A secret that was split by the gap lies in a margin, which goes. */
+  ends(redact: Redact): [start: string, end: string] {
+    const { whole } = this;
+    if (whole !== undefined) return [redact(whole), redact(whole)];
+    const [start, end] = [redact(decode(joined(this.#head))), redact(decode(joined(this.#tail)))];
+    return [
+      headBytes(start, utf8(start).length - REDACTION_MARGIN),
+      tailBytes(end, utf8(end).length - REDACTION_MARGIN),
+    ];
+  }
+
+  /** Redacted text of about `room` bytes at most. The end stays, since failures are told last. */
+  excerpt(room: number, redact: Redact): string {
+    const [start, end] = this.ends(redact);
+    if (!this.#dropped && headBytes(start, room).length === start.length) return start;
+    const half = Math.floor(room / 2);
+    const mark = `\n[cut: truncated in the middle; there were ${this.size} bytes]\n`;
+    return headBytes(start, half) + mark + tailBytes(end, half);
+  }
+}

@@ -1,0 +1,70 @@
+// How a tool's programs start: in the OS sandbox if its definition has one, and otherwise as they are.
+import { basename, dirname, join } from "node:path";
+import { realPathIfVisible } from "../../base/paths.ts";
+import { runsDir, stateFolders } from "../../config/state_dir.ts";
+import type { BoundTool } from "../implementation.ts";
+import type { SandboxPolicy } from "../../sandbox/os/policy.ts";
+import type { Engine } from "../../sandbox/os/probe.ts";
+import type { Report } from "../../sandbox/os/report.ts";
+import { entriesOf } from "../../sandbox/os/tree.ts";
+import { type Program, type Started, startProgram } from "../../sandbox/process.ts";
+import type { BackendSite } from "../backend.ts";
+import { protectedPaths } from "../files/protected_paths.ts";
+
+export type Launcher = (program: Program) => Started & { report?: Report };
+
+function stateFolderOf({ workspace }: BackendSite): string {
+  return join(runsDir(workspace)!, "sandbox");
+}
+
+function engineOf({ shared, workspace }: BackendSite, signal?: AbortSignal): Promise<Engine> {
+  return shared.get("sandbox:engine", () => ({
+    engine: import("../../sandbox/os/probe.ts")
+      .then(({ probeSandbox }) => probeSandbox(workspace.root, signal)),
+    close() {},
+  })).engine;
+}
+
+/**
+ * Before a run that has a sandboxed tool: throws `no_sandbox`, with the fix, where none can start, and
+ * cleans up after programs whose ctx was killed.
+ */
+export async function requireSandbox(site: BackendSite, signal?: AbortSignal): Promise<void> {
+  await engineOf(site, signal);
+  const { finishAbandoned } = await import("../../sandbox/os/watch.ts");
+  finishAbandoned(stateFolderOf(site));
+}
+
+function policyOf(tool: BoundTool, site: BackendSite): SandboxPolicy {
+  const { workspace } = site;
+  const { root, resourceRoot, indexPath, locations } = workspace;
+  const { read, hosts, limits } = tool.sandbox!;
+  const [folder, name] = [dirname(indexPath), basename(indexPath)];
+  const index = entriesOf(folder).filter((entry) => entry.name.startsWith(name))
+    .map((entry) => join(folder, entry.name));
+  const own = [...stateFolders(workspace), ...locations.globalDir ? [locations.globalDir] : []];
+  return {
+    root,
+    stage: site.stage,
+    // Under --config, a command's script is the other checkout's.
+    read: [...read, ...resourceRoot === root ? [] : [resourceRoot]],
+    hidden: [...own, ...index, join(root, ".ctx", "data")].map(realPathIfVisible),
+    readOnly: protectedPaths(site),
+    hosts,
+    limits,
+    stateFolder: stateFolderOf(site),
+  };
+}
+
+export async function launcherOf(tool: BoundTool, site: BackendSite): Promise<Launcher> {
+  if (!tool.sandbox) return startProgram;
+  const [engine, { Sandbox }] = await Promise.all([
+    engineOf(site),
+    import("../../sandbox/os/sandbox.ts"),
+  ]);
+  const { sandbox } = site.shared.get(
+    `sandbox:${JSON.stringify([tool.sandbox, site.stage?.copy])}`,
+    () => ({ sandbox: new Sandbox(engine, policyOf(tool, site)), close() {} }),
+  );
+  return (program) => sandbox.start(program);
+}

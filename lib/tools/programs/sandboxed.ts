@@ -1,0 +1,84 @@
+// What being in the OS sandbox makes of a tool's definition.
+import { join, resolve } from "node:path";
+import { realPathIfVisible } from "../../base/paths.ts";
+import type { Capability } from "../../config/capabilities.ts";
+import { pathReach, type Place, type Reach } from "../../config/reach.ts";
+import { type SandboxFields, sandboxFields } from "../../config/sandbox_fields.ts";
+import { ANY, type Grant } from "../../sandbox/grants.ts";
+import { DEFAULT_LIMITS, type SandboxPolicy } from "../../sandbox/os/policy.ts";
+import { programGrants } from "../../sandbox/process.ts";
+import type { Binding } from "../implementation.ts";
+
+/** A binding's part of a sandbox's policy. */
+export interface SandboxSettings extends Pick<SandboxPolicy, "read" | "hosts" | "limits"> {
+  /** `read` as the binding has it, with no path of this machine. */
+  readAsWritten: readonly string[];
+}
+
+/** The parts of a `Definition` that the sandbox decides. */
+export interface SandboxedParts {
+  sandbox: SandboxSettings;
+  capabilities: Capability[];
+  contained: boolean;
+  supervisorGrants: Grant[];
+  reach: Reach[];
+  warning: string | undefined;
+}
+
+/** The sandbox's keys that `fields` sets. */
+export function sandboxKeysIn(fields: SandboxFields): string[] {
+  return Object.keys(sandboxFields).filter((key) => Reflect.get(fields, key) !== undefined);
+}
+
+function grantsFor(root: string, hosts: readonly string[]): Grant[] {
+  const proxy: Grant[] = [
+    { kind: "net", target: ANY, why: "the sandbox's proxy, which keeps to the tool's hosts" },
+  ];
+  const isMac = Deno.build.os === "darwin";
+  const temporary: Grant[] = ["/tmp", ...isMac ? ["/private/tmp"] : []]
+    .map((target) => ({ kind: "write", target, why: "the sandbox's temporary files" }));
+  return [
+    ...programGrants(ANY, "starts the sandbox"),
+    ...["JAVA_HOME", "RUSTUP_HOME"]
+      .map((target): Grant => ({ kind: "env", target, why: "finds the toolchains" })),
+    { kind: "read", target: ANY, why: "finds the toolchains, and what to hide" },
+    { kind: "write", target: root, why: "removes guarded files that a program made" },
+    ...hosts.length ? proxy : [],
+    ...hosts.length || isMac ? temporary : [],
+  ];
+}
+
+/** `readPlace` is where the `read` key is written. */
+export function sandboxed(
+  binding: Binding,
+  fields: SandboxFields,
+  readPlace: Place,
+): SandboxedParts {
+  const { workspace } = binding;
+  const { read: written = [], hosts = [] } = fields;
+  const home = workspace.locations.harnessEnv?.HOME ?? "/nonexistent";
+  const read = written.map((path) =>
+    /^~(\/|$)/.test(path) ? join(home, path.slice(1)) : resolve(workspace.root, path)
+  );
+  // An operator who forbids programs means all of them. Needing what is denied denies the tool.
+  const isForbidden = workspace.config.policy.deny.includes("process_execute");
+  return {
+    sandbox: {
+      read,
+      readAsWritten: written,
+      hosts,
+      limits: { ...DEFAULT_LIMITS, ...fields.limits },
+    },
+    capabilities: [
+      "workspace_write",
+      ...hosts.length ? ["network" as const] : [],
+      ...isForbidden ? ["process_execute" as const] : [],
+    ],
+    contained: hosts.length === 0,
+    supervisorGrants: grantsFor(realPathIfVisible(workspace.root), hosts),
+    reach: read.flatMap((path) => pathReach(readPlace, workspace.root, path)),
+    warning: hosts.length
+      ? `The program is sandboxed, but can reach ${hosts.join(", ")}.`
+      : undefined,
+  };
+}
