@@ -109,11 +109,12 @@ export async function connect(p, way, args = ["serve", "mcp", "--stdio"]) {
   });
 }
 
-/** The ids of a process's living children. */
+/** The ids of a process's living children, but for the shell that watches for its end. */
 export function childrenOf(pid) {
-  const { stdout } = new Deno.Command("ps", { args: ["-A", "-o", "pid=,ppid=,stat="] })
+  const { stdout } = new Deno.Command("ps", { args: ["-A", "-o", "pid=,ppid=,stat=,comm="] })
     .outputSync();
   return new TextDecoder().decode(stdout).trim().split("\n").map((line) => line.trim().split(/\s+/))
     .filter(([, parent, state]) => Number(parent) === pid && state[0] !== "Z")
+    .filter(([, , , program]) => !/(^|\/)sh$/.test(program))
     .map(([child]) => Number(child));
 }
