@@ -23,6 +23,8 @@ export function closeTurnIfDone(state: RunState): void {
     say(state, resultMessage(call));
   }
   state.turn = undefined;
+  // The tool that reopens results joins now, which changes the start of the request.
+  if (calls.some((call) => call.result!.whole)) state.rewrittenBefore ??= state.messages.length;
 }
 
 export function shorten(state: RunState, call: CallState): void {

@@ -72,6 +72,8 @@ const toolResult = object({
   output: text,
   images: optional(z.array(image)),
   truncated: flag,
+  /** The blob with all the text that `output` is an excerpt of, which the model can page through. */
+  whole: optional(image.shape.blob),
   /** Facts for programs, such as an exit code. The model never sees them. */
   details: optional(jsonObject),
   shown: optional(z.array(passage)),

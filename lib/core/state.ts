@@ -97,7 +97,7 @@ export interface RunState {
   usage: Usage;
   /** The provider's count for the latest request, and what `bytes` was then. */
   measured?: { tokens: number; bytes: number };
-  /** How many messages there were when results were last shortened. */
+  /** How many messages there were when results were last shortened, or the first was cut. */
   rewrittenBefore?: number;
   repairs: number;
   /** The start of an answer that was cut off, which the next response goes on with. */

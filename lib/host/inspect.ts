@@ -12,7 +12,8 @@ import type { LoadedRun } from "./history.ts";
 const ARTIFACT_BYTES = 64 * 1024;
 
 /** One tool call, from the model's request to its result. */
-export interface ToolInvocation extends Pick<CallResult, "images" | "details" | "touched"> {
+export interface ToolInvocation
+  extends Pick<CallResult, "images" | "whole" | "details" | "touched"> {
   call_id: string;
   tool: string;
   /** The effective arguments; null for a call that was refused before it had any. */
@@ -94,6 +95,7 @@ function invocationOf(
     status: result?.status ?? (started ? "started" : "pending"),
     output: isArtifact ? null : result?.output ?? null,
     images: result?.images,
+    whole: result?.whole,
     details: result?.details,
     touched: result?.touched,
     truncated: result?.truncated ?? false,

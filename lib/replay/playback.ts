@@ -2,13 +2,14 @@ import { CtxError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import type { RunEvent } from "../core/events.ts";
 import { foldTree } from "../core/fold.ts";
+import { REOPEN } from "../core/plan.ts";
 import { saidBy } from "../core/result.ts";
-import type { RunState } from "../core/state.ts";
+import type { CallState, RunState } from "../core/state.ts";
 import { type Model, ModelError } from "../models/model.ts";
 import type { Plan, ToolPlan } from "../resolve/plan.ts";
 import type { ApprovalHandler } from "../runtime/options.ts";
 import type { CommittedEvent } from "../runtime/owned_tree.ts";
-import { type Backend, OutcomeUnknown } from "../tools/backend.ts";
+import { type Backend, OutcomeUnknown, type ToolResult } from "../tools/backend.ts";
 import type { History } from "../transfer/history.ts";
 import { type Difference, resultDifference } from "./differences.ts";
 import { OwnChanges } from "./own_changes.ts";
@@ -19,6 +20,14 @@ function answersOf({ events }: RunState): RunEvent[] {
     event.type === "model_responded" ||
     (event.type === "context_compacted" && event.reason === "overflow")
   );
+}
+
+/** Whether a call read on in the output of a program, which a replay does not run. */
+function pagesLongOutput({ calls }: RunState, { name, started }: CallState): boolean {
+  return name === REOPEN &&
+    calls.values().some(({ number, result }) =>
+      number === started?.arguments.result && result?.whole
+    );
 }
 
 /** Stands in for the model, the operator and every tool with side effects, and watches the rest. */
@@ -86,7 +95,7 @@ export class Playback {
 
   /** A backend with none of the tool's code. */
   backendOf({ name, parameters, preparation }: ToolPlan): Backend {
-    const call = (runId: string, callId: string): string => {
+    const call = (runId: string, callId: string): ToolResult | string => {
       const recorded = this.#playing.get(runId)?.calls.get(callId);
       const result = recorded?.result;
       if (!result) throw new CtxError("not_recorded", "it has no result");
@@ -95,9 +104,13 @@ export class Playback {
       this.#fromRecord.add(result);
       this.#changes.skip(recorded);
       this.played.calls_from_record++;
-      if (result.status === "ok") return result.output;
+      // A replay has no blobs. A stand-in makes the run offer its tool for paging, as it did then.
+      const whole = result.whole && result.output;
+      if (result.status === "ok") return { content: result.output, whole };
       const said = saidBy(result);
-      throw result.status === "unknown" ? new OutcomeUnknown(said) : new CtxError("tool", said);
+      throw result.status === "unknown"
+        ? new OutcomeUnknown(said, whole)
+        : new CtxError("tool", said);
     };
     return {
       prepare: ({ runId }) => {
@@ -123,6 +136,9 @@ export class Playback {
     if (event.type !== "tool_finished" || this.signal.aborted) return;
     const call = this.#playing.get(event.run_id)?.calls.get(event.call_id);
     if (!call?.result || this.#fromRecord.has(call.result)) return;
+    if (pagesLongOutput(this.#playing.get(event.run_id)!, call)) {
+      return void this.played.calls_from_record++;
+    }
     const tool = this.#plan.agents.get(event.agent)!.tools.find(({ name }) => name === call.name);
     const caution = this.played.calls_from_record
       ? " (earlier side effects were not repeated)"

@@ -44,6 +44,8 @@ function checkPermissions({ permissions }: AgentFile["agent"], report: Report): 
 
 function checkUsable(tool: ToolPlan, authority: Authority, report: Report): void {
   const needs = new Set([...tool.capabilities, ...tool.preparation?.capabilities ?? []]);
+  // A sandboxed tool lists this only to be denied by the operator's [policy], not by the agent.
+  if (tool.sandbox) needs.delete("process_execute");
   const lacking = [...needs].filter((name) => authority[name] === "denied");
   if (lacking.length === 0) return;
   const mode = lacking.join() === "workspace_write" ? "workspace-write" : "full";

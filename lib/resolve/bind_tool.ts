@@ -9,6 +9,7 @@ import {
   type Implementation,
 } from "../tools/implementation.ts";
 import { REOPEN_TOOL } from "../tools/run/spec.ts";
+import type { Policy } from "../config/capabilities.ts";
 import { envName } from "../config/fields.ts";
 import { type Place, reach } from "../config/reach.ts";
 import type { BindingFile } from "../config/resource_schemas.ts";
@@ -34,6 +35,7 @@ export interface ToolSource {
 export interface BindingSite {
   workspace: Workspace;
   hostSources: readonly string[];
+  policy: Required<Policy>;
 }
 
 function isSecretAt(value: unknown, path: KeyPath): boolean {

@@ -59,16 +59,17 @@ export class Resolver {
 
   constructor(readonly workspace: Workspace, host: Registrations = {}) {
     this.#host = host;
-    this.#site = {
-      workspace,
-      hostSources: Object.keys(host.connectors ?? {}).map((name) => `custom:${name}`),
-    };
     this.agents = loadResources(workspace, "agent", agentSchema);
     this.bindings = loadResources(workspace, "tool", bindingSchema);
     const { allow, deny } = workspace.config.policy;
     this.policy = {
       allow: [...allow, ...host.policy?.allow ?? []],
       deny: [...deny, ...host.policy?.deny ?? []],
+    };
+    this.#site = {
+      workspace,
+      policy: this.policy,
+      hostSources: Object.keys(host.connectors ?? {}).map((name) => `custom:${name}`),
     };
   }
 

@@ -9,6 +9,7 @@ import type { ApprovalRequest, EventBody } from "../core/events.ts";
 import { DELEGATE } from "../core/plan.ts";
 import { finished } from "../core/result.ts";
 import type { CallState } from "../core/state.ts";
+import { redactedBytes } from "../journal/blobs.ts";
 import {
   type Backend,
   type CallContext,
@@ -30,14 +31,17 @@ function backendOf({ session, state }: ActiveRun, name: string): Promise<Backend
   );
 }
 
-function contextOf({ plan, state, signal }: ActiveRun, callId: string): CallContext {
+function contextOf({ plan, state, signal, tree }: ActiveRun, callId: string): CallContext {
   return {
     signal,
     runId: state.id,
     callId,
-    earlierResult(number) {
+    resultNumber: state.calls.get(callId)!.number,
+    async earlierResult(number) {
       const result = state.calls.values().find((call) => call.number === number)?.result;
-      return result && { text: result.output, pageBytes: pageBytes(plan.agent.model) };
+      const sealed = result?.whole && await tree.lease.blob(result.whole);
+      const whole = sealed && new TextDecoder().decode(redactedBytes(sealed));
+      return result && { text: whole || result.output, pageBytes: pageBytes(plan.agent.model) };
     },
   };
 }
@@ -103,7 +107,7 @@ async function carryOut(run: ActiveRun, call: Admitted, proposal: Work): Promise
   } catch (thrown) {
     event = thrown instanceof Outdated && state.calls.get(call.id)!.attempts < MAX_ATTEMPTS
       ? { type: "tool_withdrawn", call_id: call.id, why: thrown.message }
-      : failed(run, call, thrown, true);
+      : await failed(run, call, thrown, true);
   }
   tree.record(state, event);
   // A read's result rides on the next commit, which comes before anything acts on it.
@@ -119,7 +123,7 @@ async function cleared(run: ActiveRun, call: Admitted): Promise<Work | undefined
     const proposal = await proposalOf(run, call);
     if (!call.needsApproval.length || await isCleared(run, call, proposal)) return proposal;
   } catch (thrown) {
-    const event = failed(run, call, thrown, false);
+    const event = await failed(run, call, thrown, false);
     // A denial comes before whatever else is wrong by now.
     await tree.commit();
     await tree.refresh(state);

@@ -3,6 +3,7 @@
 import { explain } from "../base/explain.ts";
 import { digest } from "../base/hash.ts";
 import { redactDeep } from "../base/secrets.ts";
+import { utf8 } from "../base/text.ts";
 import type { Admitted } from "../core/admit.ts";
 import type { EventBody, FileChange, ImageRef } from "../core/events.ts";
 import { finished } from "../core/result.ts";
@@ -14,6 +15,11 @@ import type { ActiveRun } from "./active_run.ts";
 function keep({ tree, session }: ActiveRun, { hash, bytes }: Version): string {
   tree.keep(hash, () => seal(bytes, session.secrets));
   return hash;
+}
+
+async function keepText(run: ActiveRun, text: string): Promise<string> {
+  const bytes = utf8(text);
+  return keep(run, { hash: await digest(bytes), bytes });
 }
 
 /** Keeps the bytes on both sides of each edit, and gives the edits as an event holds them. */
@@ -33,9 +39,8 @@ export async function succeeded(
   intended: FileEdit[] | undefined,
 ): Promise<EventBody> {
   const { redact } = run.session;
-  const { content, details, shown, touched = intended }: ToolResult = typeof given === "string"
-    ? { content: given }
-    : given;
+  const { content, whole, details, shown, touched = intended }: ToolResult =
+    typeof given === "string" ? { content: given } : given;
   const texts: string[] = [];
   const images: ImageRef[] = [];
   for (const part of typeof content === "string" ? [content] : content) {
@@ -48,19 +53,20 @@ export async function succeeded(
   return {
     ...finished(id, "ok", redact(texts.join("\n")), tool.maxOutputBytes),
     ...images.length && { images },
+    ...whole && { whole: await keepText(run, whole) },
     ...redactDeep({ details, shown }, redact),
     touched: touched && keepEdits(run, touched),
   };
 }
 
 /** A stop of the whole run is no result, and passes through. */
-export function failed(
-  { signal, session: { redact } }: ActiveRun,
+export async function failed(
+  run: ActiveRun,
   { id, tool }: Admitted,
   thrown: unknown,
   started: boolean,
-): EventBody {
-  signal.throwIfAborted();
+): Promise<EventBody> {
+  run.signal.throwIfAborted();
   const { code, message, hint } = explain(thrown);
   const lost = thrown instanceof OutcomeUnknown || code === WORKER_LOST;
   const [status, said] = lost && started && !tool.repeatable
@@ -69,5 +75,9 @@ export function failed(
       `the call may or may not have had its effect; check before repeating it. ${message}`,
     ] as const
     : ["error", hint && code !== "internal" ? `${message}; ${hint}` : message] as const;
-  return finished(id, status, redact(said), tool.maxOutputBytes);
+  const whole = thrown instanceof OutcomeUnknown && thrown.whole;
+  return {
+    ...finished(id, status, run.session.redact(said), tool.maxOutputBytes),
+    ...whole && { whole: await keepText(run, whole) },
+  };
 }

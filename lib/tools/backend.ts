@@ -28,6 +28,8 @@ export type Part = string | { mediaType: string; bytes: Uint8Array };
 export interface ToolResult {
   /** What the model is given. */
   content: string | Part[];
+  /** All the text that `content` is an excerpt of, redacted. `runtime.reopen` pages through it. */
+  whole?: string;
   /** Facts for programs, such as an exit code. */
   details?: JsonObject;
   /** The parts of the workspace that `content` shows. */
@@ -46,8 +48,10 @@ export interface CallContext {
   signal: AbortSignal;
   runId: string;
   callId: string;
-  /** An earlier result of this run as the model first saw it, and how much of it fits a page. */
-  earlierResult(number: number): { text: string; pageBytes: number } | undefined;
+  /** What `runtime.reopen` knows this call's result by. */
+  resultNumber: number;
+  /** All the text of an earlier result of this run, and how much of it fits a page. */
+  earlierResult(number: number): Promise<{ text: string; pageBytes: number } | undefined>;
 }
 
 /** A call that is worked out, and has changed nothing yet. What is approved is what then runs. */
@@ -103,7 +107,8 @@ export type BackendFactory = (tool: BoundTool, site: BackendSite) => Backend;
 export class OutcomeUnknown extends CtxError {
   override name = "OutcomeUnknown";
 
-  constructor(message: string) {
+  /** `whole` is as in a {@link ToolResult}. */
+  constructor(message: string, readonly whole?: string) {
     super("outcome_unknown", message);
   }
 }

@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Policy } from "../config/capabilities.ts";
 import type { Place, Reach } from "../config/reach.ts";
 import type { KeyPath } from "../config/toml_lines.ts";
 import type { Report } from "../config/validate.ts";
@@ -57,6 +58,8 @@ export interface Binding {
   direct: boolean;
   /** The sources that the host program registered, as `TYPE:NAME`. */
   hostSources: readonly string[];
+  /** The operator's and the host program's, together. */
+  policy: Required<Policy>;
   /**
    * Checks `[config]`. An implementation that never calls this takes none. With `secrets`, a
    * reference may stand for any value, which the backend then checks when it reads the secret.

@@ -28,6 +28,7 @@ export function startOf({ runs }: History): EventOf<"run_started"> {
 export function blobsOf(runs: readonly RunHistory[]): Set<string> {
   const named = (event: RunEvent) => [
     ...("images" in event && event.images || []).map(({ blob }) => blob),
+    ..."whole" in event && event.whole ? [event.whole] : [],
     ...("touched" in event && event.touched || "intends" in event && event.intends || [])
       .flatMap(({ before, after }) => [before, after]),
   ];
@@ -39,7 +40,7 @@ export function blobsOf(runs: readonly RunHistory[]): Set<string> {
 /** The fields that hold no free text, and that a secret such as "completed" must not change. */
 const STRUCTURAL = new Set([
   ...["type", "at", "status", "stop", "via", "outcome", "capabilities"],
-  ...["images", "intends", "touched"],
+  ...["images", "whole", "intends", "touched"],
 ]);
 
 export function redactedPlan({ workspace, ...parts }: Identity, redact: Redact): Identity {

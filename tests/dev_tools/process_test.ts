@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { scriptIndex } from "../../lib/tools/programs/scripts.ts";
 import { BASE_FLAGS, BUNDLE_FLAGS } from "../../lib/sandbox/release_flags.ts";
 import { Capture } from "../../lib/tools/programs/capture.ts";
-import { binding } from "../support/agents.ts";
+import { agentProject, binding, call } from "../support/agents.ts";
 import { project, ROOT, until } from "../support/project.ts";
 import { acting, APPROVED, isAlive } from "./support.ts";
 
@@ -86,6 +86,38 @@ Deno.test("long output keeps its start and its end, as valid JSON within the bou
   assert.equal(JSON.parse(output).stderr, "why\n");
 });
 
+Deno.test("what was cut from a long output can be paged, after a resume and in a replay too", async () => {
+  const restrictions = { max_output_bytes: 600 };
+  const config = {
+    argv: ["sh", "-c", "seq 100000; echo $KEY; seq 500 >&2"],
+    env: { KEY: { env: "TOKEN" } },
+  };
+  const reopen = (offset) => call("runtime.reopen", { result: 1, offset });
+  using p = agentProject({
+    dev: {
+      tools: ["noisy", "workspace.write"],
+      permissions: { mode: "full" },
+      turns: [
+        call("noisy"),
+        call("workspace.write", { path: "a", content: "" }),
+        reopen(288_897),
+        reopen(588_895),
+        "done",
+      ],
+    },
+  }, { files: command("noisy", config, { restrictions }) });
+  p.env.TOKEN = "a-long-secret";
+  const run = await p.resume(await p.go(["--approve", "noisy"], { code: 3 }), APPROVED);
+  const [cut, , middle, end] = (await p.inspect(run)).tool_invocations.map(({ output }) => output);
+  const [, start, offset] = /^([^]*)\n\[cut: .*runtime.reopen result=1 offset=(\d+)\]/.exec(
+    JSON.parse(cut).stdout,
+  );
+  assert.equal(Number(offset), `[stdout]\n${start}`.length);
+  assert.match(middle, /^50000\n50001\n[^]*go on with offset=/);
+  assert.match(end, /100000\n\[redacted:TOKEN\]\n\n\[stderr\]\n1\n[^]*\n500\n$/);
+  await p.ok(["agent", "replay", run.id]);
+});
+
 Deno.test("no cut shows part of a secret, even when the output is nothing else", () => {
   const secret = `<${"s".repeat(200)}>`;
   const stream = new TextEncoder().encode(secret.repeat(2000));
@@ -93,7 +125,7 @@ Deno.test("no cut shows part of a secret, even when the output is nothing else",
     const capture = new Capture(4000);
     for (let at = 0; at < stream.length; at += step) capture.add(stream.subarray(at, at + step));
     assert.equal(capture.whole, undefined);
-    assert.doesNotMatch(capture.excerpt(4000, (text) => text.replaceAll(secret, "#")), /[<>]|ss/);
+    assert.doesNotMatch(capture.kept((text) => text.replaceAll(secret, "#")), /[<>]|ss/);
   }
 });
 

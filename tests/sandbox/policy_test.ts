@@ -105,7 +105,7 @@ Deno.test("the sandbox's keys are checked, and need the sandbox", async () => {
 });
 
 Deno.test("a sandboxed tool needs no process_execute, but a policy that denies that denies it", async () => {
-  using p = boxed(["true"]);
+  using p = boxed(["true"], { mode: "workspace-write" });
   const verdict = async () => (await p.json(["agent", "permissions", "dev"])).tools[0].verdict;
   assert.equal(await verdict(), "approval");
   p.write({ [`${p.globalDir}/config.toml`]: '[policy]\ndeny = ["process_execute"]' });

@@ -3,6 +3,7 @@ import { accessOf } from "../../lib/server/access.ts";
 import { faults } from "../../lib/server/faults.ts";
 import { httpApp } from "../../lib/server/http.ts";
 import { listen, parseAddress } from "../../lib/server/listen.ts";
+import { isAlive } from "../dev_tools/support.ts";
 import { until } from "../support/project.ts";
 import { childrenOf, luaTool, serve, site } from "./support.ts";
 
@@ -133,7 +134,8 @@ Deno.test("SIGTERM lets an open request finish, and leaves no process", async ()
   released.resolve(new Response("in time"));
   assert.deepEqual((await open).body, { result: "in time" });
   assert.equal((await server.done).code, 0);
-  assert.equal(children.length, 1);
-  assert.throws(() => Deno.kill(children[0], "SIGCONT"), Deno.errors.NotFound);
+  // The script's process, and the shell that watches over it.
+  assert.equal(children.length, 2);
+  await until(() => !children.map(String).some(isAlive));
   await gate.drain();
 });

@@ -2,36 +2,26 @@ import { basename, resolve } from "node:path";
 import { CtxError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { type Redact, revealSecrets } from "../../base/secrets.ts";
-import { oneLine, utf8 } from "../../base/text.ts";
+import { revealSecrets } from "../../base/secrets.ts";
 import { fillArgv } from "./argv_template.ts";
 import { type CommandSettings, DEFAULT_TIMEOUT_SECONDS } from "./spec.ts";
 import { scriptHash } from "./scripts.ts";
 import { runsDir } from "../../config/state_dir.ts";
 import { resourcePath } from "../../config/workspace.ts";
 import type { BoundTool } from "../implementation.ts";
-import { type Report, startFault } from "../../sandbox/os/report.ts";
+import { startFault } from "../../sandbox/os/report.ts";
 import type { Program } from "../../sandbox/process.ts";
 import { type BackendFactory, type BackendSite, OutcomeUnknown } from "../backend.ts";
 import { locate } from "../files/fence.ts";
 import { fenceOf } from "../files/read_backend.ts";
 import { launcherOf } from "./launcher.ts";
+import { KEPT_BYTES, programResult } from "./program_result.ts";
 import { type Ran, runProgram } from "./run_program.ts";
 
 /** Room for the words that the lifecycle puts before a timeout's output. */
 const TIMEOUT_NOTE_BYTES = 200;
 
 type Job = Pick<Program, "argv" | "cwd"> & { timeoutSeconds: number };
-
-/** What the sandbox did that the program's own output does not explain. */
-function sandboxNote({ refusedHosts, removed }: Report): string {
-  return [
-    ...refusedHosts.length ? [`These hosts are not allowed: ${refusedHosts.join(", ")}.`] : [],
-    ...removed
-      ? [`No tool may make ${oneLine(removed.paths.join(", "), 500)}: moved to ${removed.keptIn}.`]
-      : [],
-  ].join(" ");
-}
 
 /** Throws if it was the sandbox that ended, before the program began. */
 function checkStarted({ status, stdout, stderr, report }: Ran): void {
@@ -41,24 +31,6 @@ function checkStarted({ status, stdout, stderr, report }: Ran): void {
     hint: "it sees the workspace, the system, the toolchains on PATH and the binding's `read`; " +
       "the program is one item, without its arguments",
   });
-}
-
-/** The result, with the streams cut so that the whole stays valid JSON within `maxBytes`. */
-function resultOf(ran: Ran, maxBytes: number, redact: Redact): JsonObject {
-  const { status, stdout, stderr } = ran;
-  const sandbox = ran.report && sandboxNote(ran.report);
-  for (let room = maxBytes;;) {
-    const result = {
-      ...status && { exit_code: status.code },
-      ...status?.signal ? { signal: status.signal } : {},
-      ...sandbox ? { sandbox } : {},
-      stdout: stdout.excerpt(room, redact),
-      stderr: stderr.excerpt(room, redact),
-    };
-    const size = utf8(JSON.stringify(result)).length;
-    if (size <= maxBytes || room <= 0) return result;
-    room = Math.floor(room * Math.min(0.95, maxBytes / size));
-  }
 }
 
 function execJob(tool: BoundTool, site: BackendSite, args: JsonObject): Job {
@@ -102,9 +74,8 @@ function commandJob(tool: BoundTool, { workspace }: BackendSite, args: JsonObjec
 export const processBackend: BackendFactory = (tool, site) => {
   const jobOf = tool.implementation.backend === "process.exec" ? execJob : commandJob;
   const { env: written = {} } = tool.settings as Partial<CommandSettings>;
-  const maxBytes = tool.maxOutputBytes;
   return {
-    propose(args, { signal, runId, callId }) {
+    propose(args, { signal, runId, callId, resultNumber: number }) {
       const { timeoutSeconds, ...program } = jobOf(tool, site, args);
       const carryOut = async () => {
         const env = revealSecrets(written) as Record<string, string>;
@@ -113,17 +84,14 @@ export const processBackend: BackendFactory = (tool, site) => {
         const launch = await launcherOf(tool, site);
         const ran = await runProgram(
           { ...program, grants, env, call },
-          { timeoutSeconds, maxBytes, signal, launch, asTerminal: site.redact },
+          { timeoutSeconds, maxBytes: KEPT_BYTES, signal, launch, asTerminal: site.redact },
         );
         checkStarted(ran);
-        if (ran.status) {
-          const content = JSON.stringify(resultOf(ran, maxBytes, site.redact));
-          return { content, details: { exit_code: ran.status.code } };
-        }
-        const output = JSON.stringify(resultOf(ran, maxBytes - TIMEOUT_NOTE_BYTES, site.redact));
-        throw new OutcomeUnknown(
-          `It timed out after ${timeoutSeconds} s and was killed: ${output}`,
-        );
+        const maxBytes = tool.maxOutputBytes - (ran.status ? 0 : TIMEOUT_NOTE_BYTES);
+        const result = programResult(ran, { maxBytes, number, redact: site.redact });
+        if (ran.status) return { ...result, details: { exit_code: ran.status.code } };
+        const said = `It timed out after ${timeoutSeconds} s and was killed: ${result.content}`;
+        throw new OutcomeUnknown(said, result.whole);
       };
       return { carryOut };
     },

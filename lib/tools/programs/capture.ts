@@ -12,8 +12,9 @@ function decode(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
 
-function tailBytes(text: string, maxBytes: number): string {
-  const bytes = utf8(text);
+/** The end of `text`, in whole characters. */
+export function tailBytes(text: string, maxBytes: number): string {
+  const bytes = utf8(text.slice(-Math.max(1, maxBytes) - 1));
   let start = Math.max(0, bytes.length - Math.max(0, maxBytes));
   while (((bytes[start] ?? 0) & 0xc0) === 0x80) start++;
   return decode(bytes.subarray(start));
@@ -55,7 +56,7 @@ export class Capture {
   /** Its redacted start and end. A secret that was split by the gap lies in a margin, which goes. */
   ends(redact: Redact): [start: string, end: string] {
     const { whole } = this;
-    if (whole !== undefined) return [redact(whole), redact(whole)];
+    if (whole !== undefined) return Array(2).fill(redact(whole)) as [string, string];
     const [start, end] = [redact(decode(joined(this.#head))), redact(decode(joined(this.#tail)))];
     return [
       headBytes(start, utf8(start).length - REDACTION_MARGIN),
@@ -63,12 +64,11 @@ export class Capture {
     ];
   }
 
-  /** Redacted text of about `room` bytes at most. The end stays, since failures are told last. */
-  excerpt(room: number, redact: Redact): string {
+  /** All that is kept, redacted, with a mark where the middle was dropped. */
+  kept(redact: Redact): string {
     const [start, end] = this.ends(redact);
-    if (!this.#dropped && headBytes(start, room).length === start.length) return start;
-    const half = Math.floor(room / 2);
-    const mark = `\n[cut: truncated in the middle; there were ${this.size} bytes]\n`;
-    return headBytes(start, half) + mark + tailBytes(end, half);
+    return this.#dropped
+      ? `${start}\n[cut: not kept; there were ${this.size} bytes]\n${end}`
+      : start;
   }
 }

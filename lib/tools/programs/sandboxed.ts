@@ -1,6 +1,7 @@
 // What being in the OS sandbox makes of a tool's definition.
 import { join, resolve } from "node:path";
 import { realPathIfVisible } from "../../base/paths.ts";
+import { secretNames } from "../../base/secrets.ts";
 import type { Capability } from "../../config/capabilities.ts";
 import { pathReach, type Place, type Reach } from "../../config/reach.ts";
 import { type SandboxFields, sandboxFields } from "../../config/sandbox_fields.ts";
@@ -51,7 +52,7 @@ function grantsFor(root: string, hosts: readonly string[]): Grant[] {
 /** `readPlace` is where the `read` key is written. */
 export function sandboxed(
   binding: Binding,
-  fields: SandboxFields,
+  fields: SandboxFields & { env?: object },
   readPlace: Place,
 ): SandboxedParts {
   const { workspace } = binding;
@@ -61,7 +62,12 @@ export function sandboxed(
     /^~(\/|$)/.test(path) ? join(home, path.slice(1)) : resolve(workspace.root, path)
   );
   // An operator who forbids programs means all of them. Needing what is denied denies the tool.
-  const isForbidden = workspace.config.policy.deny.includes("process_execute");
+  const isForbidden = binding.policy.deny.includes("process_execute");
+  const secrets = secretNames(fields.env ?? {});
+  const ways = [
+    ...hosts.length ? [`can reach ${hosts.join(", ")}`] : [],
+    ...secrets.length ? [`is given your ${secrets.join(", ")}`] : [],
+  ];
   return {
     sandbox: {
       read,
@@ -77,8 +83,6 @@ export function sandboxed(
     contained: hosts.length === 0,
     supervisorGrants: grantsFor(realPathIfVisible(workspace.root), hosts),
     reach: read.flatMap((path) => pathReach(readPlace, workspace.root, path)),
-    warning: hosts.length
-      ? `The program is sandboxed, but can reach ${hosts.join(", ")}.`
-      : undefined,
+    warning: ways.length ? `The program is sandboxed, but ${ways.join(", and ")}.` : undefined,
   };
 }

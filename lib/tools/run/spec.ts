@@ -19,7 +19,7 @@ export const agentInvoke: Implementation = {
 /** It shows only what the run has seen already, so it needs no capability. */
 export const REOPEN_TOOL: Definition = {
   description:
-    "Read again, a page at a time, an earlier result that now shows as [reopen result=N].",
+    "Read, a page at a time, an earlier result that was cut or now shows as [reopen result=N].",
   parameters: objectSchema({
     result: { type: "integer", minimum: 1 },
     offset: { type: "integer", minimum: 0, description: "The byte to start at" },
