@@ -12,6 +12,8 @@ export interface Locations {
   stateDir?: string;
   /** The variables that place the continual harness, with their values. */
   harnessEnv?: Readonly<Record<string, string | undefined>>;
+  /** The variables that place git's own config, with their values. */
+  gitEnv?: Readonly<Record<string, string | undefined>>;
   /** Variables that could have placed the config or the state elsewhere, but that Deno hides. */
   hidden?: readonly string[];
 }
@@ -28,15 +30,27 @@ const HARNESS_VARIABLES = [
   "USERPROFILE",
 ];
 
+/** The variables by which git finds the user's and the system's config. */
+export const GIT_VARIABLES: readonly string[] = [
+  "HOME",
+  "XDG_CONFIG_HOME",
+  "GIT_CONFIG_GLOBAL",
+  "GIT_CONFIG_SYSTEM",
+  "GIT_CONFIG_NOSYSTEM",
+];
+
 /** The variables that {@link findLocations} reads. */
 export const LOCATION_VARIABLES: readonly string[] = [
   "CTX_CONFIG",
   "CTX_CONFIG_DIR",
   "CTX_STATE_DIR",
-  "XDG_CONFIG_HOME",
   "XDG_STATE_HOME",
-  ...HARNESS_VARIABLES,
+  ...new Set([...GIT_VARIABLES, ...HARNESS_VARIABLES]),
 ];
+
+function valuesOf(names: readonly string[]): Record<string, string | undefined> {
+  return Object.fromEntries(names.map((name) => [name, optionalEnv(name)]));
+}
 
 /** Fills in from the environment whatever `given` leaves out. */
 export function findLocations(given: Partial<Locations> = {}): Locations {
@@ -57,8 +71,9 @@ export function findLocations(given: Partial<Locations> = {}): Locations {
     configFile: absolute(given.configFile ?? read("CTX_CONFIG")),
     globalDir: absolute(given.globalDir ?? folder("CTX_CONFIG_DIR", "XDG_CONFIG_HOME", ".config")),
     stateDir: absolute(given.stateDir ?? folder("CTX_STATE_DIR", "XDG_STATE_HOME", ".local/state")),
-    harnessEnv: given.harnessEnv ??
-      Object.fromEntries(HARNESS_VARIABLES.map((name) => [name, optionalEnv(name)])),
+    harnessEnv: given.harnessEnv ?? valuesOf(HARNESS_VARIABLES),
+    gitEnv: given.gitEnv ??
+      { ...valuesOf(GIT_VARIABLES), HOME: optionalEnv("HOME") ?? optionalEnv("USERPROFILE") },
     hidden: [...hidden],
   };
 }

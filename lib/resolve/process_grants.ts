@@ -3,13 +3,16 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isObject } from "../base/json.ts";
 import { isInside, realPathIfVisible } from "../base/paths.ts";
 import { harnessConfig } from "../tools/harness/spec.ts";
+import { type FileScope, scopePaths } from "../tools/files/scope.ts";
 import { secretVariables } from "../config/configured_secrets.ts";
 import { LOCATION_VARIABLES } from "../config/locations.ts";
 import { consentFile, loginsDir, runsDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
+import { outerRules } from "../retrieval/connectors/git_rules.ts";
 import { ANY, type Grant } from "../sandbox/grants.ts";
 import { allTools, type Plan, type ToolPlan } from "./plan.ts";
-import { modelGrants, refreshGrants } from "./plan_grants.ts";
+import { modelGrants, refreshGrants, sourcesToRefresh } from "./plan_grants.ts";
+import { sourceFolders } from "./source_grants.ts";
 
 function grants(kind: Grant["kind"], targets: readonly (string | undefined)[], why: string) {
   return [...new Set(targets)].flatMap((target): Grant[] => target ? [{ kind, target, why }] : []);
@@ -70,6 +73,20 @@ function fileGrants(plan: Plan): Grant[] {
     ...allTools(plan).flatMap(({ files }) => files ?? []),
   ];
   return grants("read", spellings(...paths), "a script or schema");
+}
+
+/** Git's files that say what it ignores in the folders that are indexed or that a tool reads. */
+function ignoreGrants(workspace: Workspace, plan: Plan): Grant[] {
+  const sources = sourceFolders(workspace, sourcesToRefresh(plan));
+  const scopes = allTools(plan).flatMap(({ settings }) => {
+    const scope = Object(settings) as Partial<FileScope>;
+    return scope.root && scope.allowed ? scopePaths(scope as FileScope) : [];
+  });
+  const files: string[] = [];
+  for (const folder of new Set([...sources, ...scopes])) {
+    outerRules(workspace, folder, (path) => isInside(folder, path) || files.push(path));
+  }
+  return grants("read", files, "what git ignores, even if absent");
 }
 
 function textsIn(value: unknown): string[] {
@@ -143,6 +160,7 @@ export function runGrants(workspace: Workspace, plan: Plan): Grant[] {
     ...stateGrants(workspace),
     ...configGrants(workspace),
     ...fileGrants(plan),
+    ...ignoreGrants(workspace, plan),
     ...unnamedPrograms(tools),
   ];
   const held = [...own, ...toolGrants(tools)];

@@ -13,6 +13,11 @@ function localSources(workspace: Workspace, sources: readonly string[]) {
   );
 }
 
+/** The real path of each of these sources that is a local folder. */
+export function sourceFolders(workspace: Workspace, sources: readonly string[]): string[] {
+  return localSources(workspace, sources).map(({ root }) => root);
+}
+
 /** Each source's folder; or everything, since nobody knows ahead where a followed link leads. */
 export function sourceGrants(workspace: Workspace, sources: readonly string[]): Grant[] {
   return localSources(workspace, sources).map(({ source, root, followsLinks }) =>

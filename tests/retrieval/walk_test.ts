@@ -1,31 +1,164 @@
+// The walk against git itself.
 import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
+import { outerRules } from "../../lib/retrieval/connectors/git_rules.ts";
+import { isIgnored } from "../../lib/retrieval/connectors/gitignore.ts";
 import { walkFiles } from "../../lib/retrieval/connectors/walk.ts";
 import { project } from "../support/project.ts";
 import { random } from "../support/random.ts";
 
-const paths = (...args) => [...walkFiles(...args)].map(({ path }) => path);
+function repository(files) {
+  const p = project(files);
+  const git = async (args, cwd = ".", stdin) => {
+    const who = ["-c", "user.name=t", "-c", "user.email=t@example.com"];
+    const result = await p.run([...who, ...args], { bin: "git", cwd: p.path(cwd), stdin });
+    assert.ok(result.code <= 1, result.stderr);
+    return result.stdout.split("\0").filter(Boolean);
+  };
+  const rulesOf = (root) => (folder) =>
+    outerRules({ root: p.path(root), locations: { gitEnv: p.env } }, folder);
+  return Object.assign(p, {
+    git,
+    rulesOf,
+    ignored: (paths, cwd) => git(["check-ignore", "-z", "--stdin"], cwd, paths.join("\0")),
+    walk: (root = ".", options) =>
+      Array.from(walkFiles(p.path(root), rulesOf(root), options), ({ path }) => path).sort(),
+  });
+}
 
-Deno.test("the walk leaves out what git does, for random nested .gitignore files", async () => {
-  const folders = ["", "a/", "a/b/", "b/", "[x]/", "[x]/a/"];
-  const files = folders.flatMap((folder) =>
-    ["f.log", "g.txt", "G.TXT"].map((f) => [folder + f, ""])
-  );
-  using p = project(Object.fromEntries(files));
-  await p.ok(["init", "-q"], { bin: "git" });
-  const rules = ["*.log", "/g.txt", "b/", "a/b", "**/g.txt", "a/*", "a", "b/**", "*", "*/", "# c"];
-  const { int, pick } = random(3);
-  for (let i = 0; i < 60; i++) {
-    for (const folder of folders) {
-      const lines = Array.from({ length: int(3) }, () => pick(["", "", "!"]) + pick(rules));
-      p.write({ [`${folder}.gitignore`]: lines.join("\r\n") });
+const FOLDERS = ["", "a/", "a/b/", "a/b/c/", "b/", "[x]/", "[x]/a/", "é d/"];
+const NAMES = ["f.log", "g.txt", "G.LOG", "#h", "i j"];
+const RULES = [
+  ...[
+    "*.log",
+    "/g.txt",
+    "g.txt",
+    "b/",
+    "B/",
+    "a/b",
+    "**/g.txt",
+    "a/*",
+    "a",
+    "b/**",
+    "*",
+    "*/",
+    "/*",
+  ],
+  ...["# c", "\\#h", "i j  ", "i\\ j", "?.txt", "[f-g].*", "[!f].*", "a/**/g.txt", "\\[x\\]", "é*"],
+];
+
+Deno.test("the files left out are those of `git check-ignore`, on random trees", async () => {
+  const files = FOLDERS.flatMap((folder) => NAMES.map((name) => folder + name));
+  using p = repository(Object.fromEntries(files.map((path) => [path, ""])));
+  await p.git(["init", "-q"]);
+  const { int, pick, next } = random(3);
+  const lines = (most) =>
+    Array.from({ length: int(most + 1) }, () => pick(["", "", "!"]) + pick(RULES))
+      .join(pick(["\n", "\r\n"]));
+  let compared = 0;
+  for (let round = 0; round < 60; round++) {
+    const written = {
+      ...Object.fromEntries(FOLDERS.map((folder) => [`${folder}.gitignore`, lines(2)])),
+      ".git/info/exclude": lines(1),
+      "../home/.config/git/ignore": lines(1),
+      "../home/my ignore": lines(2),
+      "../home/.gitconfig": `[index]\nversion = ${pick([2, 4])}\n` +
+        pick(["", '[core]\nexcludesFile = "~/my ignore"']),
+      ".git/config": `[core]\nrepositoryformatversion = 0\nignorecase = ${int(4) === 0}\n`,
+    };
+    p.write({ ...written, ".git/index": "" });
+    Deno.removeSync(p.path(".git/index"));
+    const tracked = files.filter(() => next() < 0.1).map((path) => `:(literal)${path}`);
+    await p.git(["add", "-f", ...pick([[], ["-N"]]), "--", ...tracked]);
+    const ignored = new Set(await p.ignored(files));
+
+    // A workspace at the top, and in each subfolder that is not itself ignored.
+    const closed = await p.git(
+      ["check-ignore", "-z", "--no-index", "--stdin"],
+      ".",
+      FOLDERS.slice(1).map((folder) => folder.slice(0, -1)).join("\0"),
+    );
+    for (const root of FOLDERS.filter((folder) => !closed.includes(folder.slice(0, -1)))) {
+      const inside = files.filter((path) => path.startsWith(root));
+      const kept = inside.filter((path) => !ignored.has(path)).map((path) =>
+        path.slice(root.length)
+      );
+      const about = JSON.stringify({ round, root, written, tracked });
+      const walked = p.walk(root).filter((path) => !path.endsWith(".gitignore"));
+      assert.deepEqual(walked, kept.sort(), about);
+      const named = pick(inside);
+      const verdict = isIgnored(p.rulesOf(root), p.path(root), named.slice(root.length), false);
+      assert.equal(verdict, ignored.has(named), `${named} ${about}`);
+      compared++;
     }
-    const { stdout } = await p.ok(["ls-files", "-oz", "--exclude-standard"], { bin: "git" });
-    assert.deepEqual(paths(p.root).sort(), stdout.split("\0").filter(Boolean).sort());
+  }
+  assert.ok(compared > 200);
+});
+
+Deno.test("the global ignore file is found wherever git finds it", async () => {
+  using p = repository({ "a.private": "", "../home/ignore": "*.private" });
+  await p.git(["init", "-q", "-b", "work/x"]);
+  await p.git(["remote", "add", "origin", "https://example.com/team/r"]);
+  const set = "[core]\n\texcludesFile = ~/ignore\n";
+  p.write({ "../home/more": set, "../home/xdg/git/ignore": "*.private" });
+  const conditional = (condition) => ({ ".gitconfig": `[includeIf "${condition}"]\npath = more` });
+  const rows = [
+    [true, { ".gitconfig": '\ufeff; c\r\n[CORE] EXCLUDESFILE = "~/ig"no\\\r\nre # c\r\n' }],
+    [false, { ".gitconfig": `${set}excludesfile =\n` }],
+    [false, { ".gitconfig": '[core "x"]\nexcludesFile = ~/ignore\n[alias]\na = "x\\n[core]"' }],
+    [true, { ".gitconfig": "[include]\npath = ~/more" }],
+    [true, { ".config/git/config": set }],
+    [true, {}, { XDG_CONFIG_HOME: p.path("../home/xdg") }],
+    [true, {}, { GIT_CONFIG_GLOBAL: p.path("../home/more") }],
+    [true, {}, { GIT_CONFIG_SYSTEM: p.path("../home/more") }],
+    [false, {}, { GIT_CONFIG_SYSTEM: p.path("../home/more"), GIT_CONFIG_NOSYSTEM: "1" }],
+    [true, conditional(`gitdir:${dirname(p.root)}/`)],
+    [true, conditional("gitdir:my*/")],
+    [false, conditional("gitdir:MY*/")],
+    [true, conditional("gitdir/i:MY*/")],
+    [false, conditional("gitdir:~/")],
+    [true, conditional("onbranch:work/")],
+    [false, conditional("onbranch:main")],
+    [true, conditional("hasconfig:remote.*.url:https://example.com/**")],
+  ];
+  const plain = { ...p.env };
+  for (const [expected, files, env] of rows) {
+    const all = Object.entries({ ".gitconfig": "", ".config/git/config": "", ...files });
+    p.write(Object.fromEntries(all.map(([name, text]) => [join(plain.HOME, name), text])));
+    p.env = { ...plain, ...env };
+    const verdicts = [(await p.ignored(["a.private"])).length === 1, p.walk().length === 0];
+    assert.deepEqual(verdicts, [expected, expected], JSON.stringify([files, env]));
   }
 });
 
-Deno.test("a walk under a folder obeys the rules above it, unless they ignore that folder", () => {
-  using p = project({ ".gitignore": "*.log\nout/", "a/x.log": "", "a/y": "", "out/z": "" });
-  assert.deepEqual(paths(p.root, { under: "a" }), ["a/y"]);
-  assert.deepEqual(paths(p.root, { under: "out" }), ["out/z"]);
+Deno.test("worktrees, submodules and nested repositories each have their own rules", async () => {
+  const names = ["kept.log", "new.log", "own", "plain"];
+  using p = repository({ ".gitignore": "*.log\nclosed/" });
+  await p.git(["init", "-q"]);
+  for (const [folder, format] of [["module", "sha1"], ["nested", "sha256"], ["closed", "sha1"]]) {
+    p.write(Object.fromEntries(names.map((name) => [`${folder}/${name}`, ""])));
+    await p.git(["init", "-q", `--object-format=${format}`], folder);
+    p.write({ [`${folder}/.git/info/exclude`]: "own" });
+    await p.git(["add", "kept.log"], folder);
+    await p.git(["commit", "-qm", "x"], folder);
+  }
+  await p.git(["submodule", "add", "./module"]);
+  await p.git(["submodule", "absorbgitdirs"]);
+  await p.git(["commit", "-qm", "x"]);
+  assert.deepEqual(p.walk().filter((path) => path.includes("/")), [
+    ...["module/kept.log", "module/new.log", "module/plain"],
+    ...["nested/kept.log", "nested/plain"],
+  ]);
+  assert.deepEqual(p.walk("module"), ["kept.log", "new.log", "plain"]);
+
+  await p.git(["worktree", "add", "-q", "../tree"]);
+  p.write({ ".git/info/exclude": "mine\n.gitmodules", "../tree/mine": "" });
+  assert.deepEqual(p.walk("../tree"), [".gitmodules"]);
+});
+
+Deno.test("a root that is itself ignored is walked, under the other rules", async () => {
+  using p = repository({ ".gitignore": "*.log\n/*\n", "out/x.log": "", "out/z": "" });
+  await p.git(["init", "-q"]);
+  assert.deepEqual(p.walk("out"), ["z"]);
+  assert.deepEqual(p.walk(".", { under: "out" }), []);
 });

@@ -66,8 +66,13 @@ Deno.test("a read-only agent runs under its flags, which reach its model and ctx
   assert.equal(dirname(journal), join(p.stateDir, "workspaces"));
   assert.deepEqual(others, [p.path(".ctx/data")]);
   assert.deepEqual(
-    allowed(flags, "read").filter((path) => path.startsWith(p.root)),
-    [".ctx", ".git/info/exclude", ".gitignore", "docs"].map(p.path),
+    allowed(flags, "read").filter((path) => path.startsWith(p.root) && !path.includes("docs/")),
+    [
+      ".ctx",
+      ...["HEAD", "commondir", "config", "index", "info/exclude"].map((name) => `.git/${name}`),
+      ".gitignore",
+      "docs",
+    ].map(p.path),
   );
 
   // Each of these would otherwise go unnoticed: an ignored file indexed, a secret left in place.

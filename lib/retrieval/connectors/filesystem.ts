@@ -6,6 +6,8 @@ import type { Consent } from "../../config/consent.ts";
 import { dataPath, type Workspace } from "../../config/workspace.ts";
 import type { Connector, ScanContext, SourceItem } from "./connector.ts";
 import { fileVersion } from "./file_version.ts";
+import { outerRules } from "./git_rules.ts";
+import { isIgnored } from "./gitignore.ts";
 import { MANIFESTS, Selection } from "./selection.ts";
 import { fileUrl } from "./urls.ts";
 import { faultOf, walkFiles } from "./walk.ts";
@@ -55,16 +57,20 @@ export function filesystemConnector(
   if (!selection.names(basename(indexFolder))) hidden.push(indexFolder);
   const hiddenHere = new Set(hidden.map((folder) => portablePath(root, folder)));
   const indexFiles = portablePath(root, workspace.indexPath);
-  // From the workspace's root when we can, so that the .gitignore files above the source apply.
   const top = isInside(workspace.root, root) ? workspace.root : root;
-  const under = top === root ? "" : `${portablePath(top, root)}/`;
+  const rulesOf = (folder: string) => outerRules(workspace, folder);
+  const isIgnoredTarget = (target: string) => {
+    const from = isInside(root, target) ? root : top;
+    return target !== from && isInside(from, target) &&
+      isIgnored(rulesOf, from, portablePath(from, target), Deno.statSync(target).isDirectory);
+  };
 
   /** A link's own name says nothing of what it leads to, so the target has to pass too. */
   const follow = (target: string) => {
     const inside = isInside(top, target);
     return (inside || consent.covers(`connectors.filesystem.${name}`)) &&
       !relative(top, target).split(sep).some((part) => selection.forbids(part)) &&
-      !target.startsWith(workspace.indexPath) &&
+      !target.startsWith(workspace.indexPath) && !isIgnoredTarget(target) &&
       !hidden.some((folder) => isInside(folder, target) && !isInside(folder, root));
   };
 
@@ -74,32 +80,26 @@ export function filesystemConnector(
         hint: `check root in [connectors.filesystem.${name}]`,
       });
     }
-    const closed = under.split("/").find((part) => selection.forbids(part));
+    const closed = portablePath(top, root).split("/").find((part) => selection.forbids(part));
     if (closed) {
       throw new CtxError("forbidden", `the root lies in ${closed}, which is never indexed`, {
         hint: `choose another root in [connectors.filesystem.${name}]`,
       });
     }
-    const files = walkFiles(top, {
-      under,
-      skip(fromTop, isDirectory) {
-        const path = fromTop.slice(under.length);
-        return hiddenHere.has(path) || path.startsWith(indexFiles) ||
-          selection.skips(path, isDirectory);
-      },
-      reaches: context.reaches && ((path) => context.reaches!(path.slice(under.length))),
-      leftOut: (path) => context.leftOut?.(path.slice(under.length)),
+    const files = walkFiles(root, rulesOf, {
+      skip: (path, isDirectory) =>
+        hiddenHere.has(path) || path.startsWith(indexFiles) || selection.skips(path, isDirectory),
+      reaches: context.reaches,
+      leftOut: context.leftOut,
       follow: config.follow_symlinks ? follow : undefined,
-      unreadable: (path, error) =>
-        context.unlisted(`${path.slice(under.length)}/`, messageOf(error)),
+      unreadable: (path, error) => context.unlisted(`${path}/`, messageOf(error)),
     });
-    for (const { path, absolute } of files) {
-      const source_id = path.slice(under.length);
+    for (const { path: source_id, absolute } of files) {
       let item: SourceItem | undefined;
       try {
         item = new FileItem(source_id, absolute, Deno.statSync(absolute));
       } catch (error) {
-        const fault = faultOf(path, error);
+        const fault = faultOf(source_id, error);
         if (fault) item = { source_id, body: () => Promise.reject(fault) };
       }
       if (item) yield item;

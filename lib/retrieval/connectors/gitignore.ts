@@ -1,35 +1,187 @@
+// Which paths git ignores. git_rules.ts finds the rules from outside a tree; this adds those inside.
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { readText } from "../../base/files.ts";
+import { decodeText, withLf } from "../../base/text.ts";
 
-/** A pattern of the ignore file in `folder`, as the root's would spell it. */
-function rebase(pattern: string, folder: string): string {
-  const [, negation, rest] = /^(!?)(.*)$/s.exec(pattern)!;
-  const anchored = rest!.trimEnd().slice(0, -1).includes("/");
-  const base = folder.replace(/[\\*?[\]]/g, "\\$&");
-  return `${negation}/${base}${anchored ? rest!.replace(/^\//, "") : `**/${rest}`}`;
+/** What holds for a folder before its own `.gitignore` is read. */
+export interface OuterRules {
+  /** The folder's path in its repository: empty, or ending in a slash. */
+  prefix: string;
+  /** As the repository's top `.gitignore` would spell them, the weakest first. */
+  patterns: string[];
+  ignoreCase: boolean;
+  /** The tracked paths below the folder, each ending in a NUL. Git ignores none of them. */
+  tracked: string;
 }
 
-/**
- * The `inherited` rules, followed by those of the ignore file `name` in `folder` (empty, or relative
- * with a closing slash). One list for all levels lets a deeper file take back a higher one's rule.
- */
-export function addIgnoreFile(
-  inherited: Ignore | undefined,
-  root: string,
-  folder: string,
-  name = ".gitignore",
-): Ignore | undefined {
-  let lines: string[];
+/** Gives the rules for the root of a tree, and for each repository inside it, by real path. */
+export type RulesOf = (folder: string) => OuterRules;
+
+/** Folders of installed packages: public code, which an agent may need to look into. */
+const DEPENDENCIES = /^(node_modules|bower_components|site-packages|\.?venv|vendor|Pods)$/;
+
+/** A regular file's bytes. Like git, go on without one that cannot be read. */
+export function gitFile(path: string, stat = Deno.statSync): Uint8Array | undefined {
   try {
-    // Like git, follow no symlink here.
-    const path = join(root, folder, name);
-    if (!Deno.lstatSync(path).isFile) return inherited;
-    lines = readText(path).split("\n").filter((line) => line.trim() && !line.startsWith("#"));
+    return stat(path).isFile ? Deno.readFileSync(path) : undefined;
   } catch {
-    return inherited;
+    return undefined;
   }
-  return ignore({ ignorecase: false, allowRelativePaths: true })
-    .add(inherited ?? [])
-    .add(folder ? lines.map((line) => rebase(line, folder)) : lines);
+}
+
+export function gitText(path: string, stat = Deno.statSync): string {
+  const bytes = gitFile(path, stat);
+  return bytes ? withLf(decodeText(bytes).text) : "";
+}
+
+function isPresent(path: string): boolean {
+  try {
+    return Boolean(Deno.lstatSync(path));
+  } catch {
+    return false;
+  }
+}
+
+/** The patterns of an ignore file in `folder`, as the top one would spell them. */
+export function patternsIn(text: string, folder: string): string[] {
+  const base = folder.replace(/[\\*?[\]]/g, "\\$&");
+  return text.split("\n").filter((line) => !/^(#|!?\s*$)/.test(line)).map((pattern) => {
+    if (!folder) return pattern;
+    const [, negation, rest] = /^(!?)(.*)$/s.exec(pattern)!;
+    const anchored = rest!.trimEnd().slice(0, -1).includes("/");
+    return `${negation}/${base}${anchored ? rest!.replace(/^\//, "") : `**/${rest}`}`;
+  });
+}
+
+/** One repository's part of a tree. */
+class Checkout {
+  #tracked: string[] | undefined;
+  /** The outer patterns, less those that would hide all of a folder that was chosen on purpose. */
+  readonly outer: Ignore;
+  readonly #deeper = new Map<string, { inherited: Ignore; text: string; matcher: Ignore }>();
+
+  /** `start` is where in the tree `rules` were taken. */
+  constructor(readonly rules: OuterRules, readonly start: string) {
+    const { patterns, prefix } = rules;
+    this.outer = this.#matcher().add(patterns);
+    if (!prefix || !this.outer.ignores(prefix)) return;
+    const others = patterns.filter((pattern) => !this.#matcher().add(pattern).ignores(prefix));
+    this.outer = this.#matcher().add(others);
+  }
+
+  #matcher(): Ignore {
+    return ignore({ ignorecase: this.rules.ignoreCase, allowRelativePaths: true });
+  }
+
+  /** `inherited`, then the `.gitignore` of `folder`: one list lets it take back a higher rule. */
+  withFile(inherited: Ignore, folder: string, text: string): Ignore {
+    const known = this.#deeper.get(folder);
+    if (known?.inherited === inherited && known.text === text) return known.matcher;
+    const matcher = this.#matcher().add(inherited).add(patternsIn(text, this.spell(folder)));
+    this.#deeper.set(folder, { inherited, text, matcher });
+    return matcher;
+  }
+
+  /** A path of the tree, from the repository's top. */
+  spell(path: string): string {
+    return this.rules.prefix + path.slice(this.start.length);
+  }
+
+  /** The first tracked path that does not sort before `path`. */
+  #from(path: string): string {
+    const all = this.#tracked ??= this.rules.tracked.normalize().split("\0").slice(0, -1).sort();
+    let [low, high] = [0, all.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (all[middle]! < path) low = middle + 1;
+      else high = middle;
+    }
+    return all[low] ?? "";
+  }
+
+  /** Whether a file or a submodule is tracked. */
+  tracks(path: string): boolean {
+    const name = path.slice(this.start.length).normalize();
+    return this.#from(name) === name;
+  }
+
+  tracksUnder(folder: string): boolean {
+    const name = folder.slice(this.start.length).normalize();
+    return this.#from(name).startsWith(name) || this.tracks(folder.slice(0, -1));
+  }
+}
+
+/** So that a caller who keeps its rules also keeps their compiled patterns. */
+const checkouts = new WeakMap<OuterRules, Checkout>();
+
+/** The rules in one folder of a tree. Paths are from the tree's root; a folder's ends in a slash. */
+export class IgnoreRules {
+  private constructor(
+    private readonly rulesOf: RulesOf,
+    private readonly checkout: Checkout,
+    private readonly matcher: Ignore,
+    /** Those of a repository around this one, which also has a say unless this is its submodule. */
+    private readonly around?: IgnoreRules,
+  ) {}
+
+  static #of(rulesOf: RulesOf, at: string, folder: string, around?: IgnoreRules): IgnoreRules {
+    const rules = rulesOf(at);
+    if (checkouts.get(rules)?.start !== folder) checkouts.set(rules, new Checkout(rules, folder));
+    const checkout = checkouts.get(rules)!;
+    return new IgnoreRules(rulesOf, checkout, checkout.outer, around);
+  }
+
+  /** The rules in the folder of `root` that `names` lead to; none among installed packages. */
+  static in(rulesOf: RulesOf, root: string, names: readonly string[]): IgnoreRules | undefined {
+    let rules = IgnoreRules.#of(rulesOf, root, "").#withFileIn("", root);
+    let folder = "";
+    for (const name of names) {
+      folder += `${name}/`;
+      const at = join(root, folder.slice(0, -1));
+      rules = rules.enter(folder, at, isPresent(join(at, ".git")), true);
+      // A name that no pattern spells out tells whether all that is in the folder is ignored.
+      if (DEPENDENCIES.test(name) && rules.#matches(`${folder}\x01`)) return;
+    }
+    return rules;
+  }
+
+  /** The rules in a subfolder, which is at the real path `at`. */
+  enter(folder: string, at: string, hasGit: boolean, hasIgnoreFile: boolean): IgnoreRules {
+    // An ignored folder stays so even if it is a repository, whatever that one tracks.
+    const isOwn = hasGit && !this.ignores(folder);
+    const around = isOwn && this.checkout.tracks(folder.slice(0, -1)) ? undefined : this;
+    const rules = isOwn ? IgnoreRules.#of(this.rulesOf, at, folder, around) : this;
+    return hasIgnoreFile ? rules.#withFileIn(folder, at) : rules;
+  }
+
+  /** Whether to leave out a file, or a folder with all that it holds. */
+  ignores(path: string): boolean {
+    if (!this.#matches(path)) return false;
+    return !(path.endsWith("/") ? this.checkout.tracksUnder(path) : this.checkout.tracks(path));
+  }
+
+  #matches(path: string): boolean {
+    return this.matcher.ignores(this.checkout.spell(path)) || Boolean(this.around?.ignores(path));
+  }
+
+  #withFileIn(folder: string, at: string): IgnoreRules {
+    const { rulesOf, checkout, matcher, around } = this;
+    // Like git, follow no symlink here.
+    const text = gitText(join(at, ".gitignore"), Deno.lstatSync);
+    if (!text) return this;
+    const deeper = checkout.withFile(matcher, folder, text);
+    return new IgnoreRules(rulesOf, checkout, deeper, around && around.#withFileIn(folder, at));
+  }
+}
+
+/** Whether git ignores `path` (relative, with forward slashes) in `root`, installed packages aside. */
+export function isIgnored(
+  rulesOf: RulesOf,
+  root: string,
+  path: string,
+  isFolder: boolean,
+): boolean {
+  const names = path.split("/");
+  const rules = IgnoreRules.in(rulesOf, root, isFolder ? names : names.slice(0, -1));
+  return rules?.ignores(isFolder ? `${path}/` : path) ?? false;
 }

@@ -1,3 +1,5 @@
 // The package ships no types; this is the one function that we call.
-declare const picomatch: { makeRe(glob: string, options: { dot: boolean }): RegExp };
+declare const picomatch: {
+  makeRe(glob: string, options: { dot: boolean; nocase?: boolean }): RegExp;
+};
 export default picomatch;

@@ -1,7 +1,6 @@
 import { join, sep } from "node:path";
-import type { Ignore } from "ignore";
 import { isMissing } from "../../base/paths.ts";
-import { addIgnoreFile } from "./gitignore.ts";
+import { IgnoreRules, type RulesOf } from "./gitignore.ts";
 
 /** A regular file that a walk found. */
 export interface WalkedFile {
@@ -12,7 +11,7 @@ export interface WalkedFile {
 
 /** Options of {@link walkFiles}. Paths are relative to the root, with forward slashes. */
 export interface WalkOptions {
-  /** Walks only this folder, even if it is ignored. The caller vouches that it is inside the root. */
+  /** Walks only this folder. The caller vouches that it is inside the root. */
   under?: string;
   /** Leaves out a file, or a folder with all that it holds. */
   skip?(relativePath: string, isDirectory: boolean): boolean;
@@ -33,18 +32,6 @@ export function faultOf(path: string, error: unknown): unknown {
   if (path.includes("\ufffd")) return new Error("its name is not UTF-8; rename it");
 }
 
-/** The rules that the folders above `under` set for it. */
-function rulesAbove(root: string, under: readonly string[]): Ignore | undefined {
-  let rules = addIgnoreFile(undefined, root, "", ".git/info/exclude");
-  let folder = "";
-  for (const name of under) {
-    rules = addIgnoreFile(rules, root, folder);
-    folder += `${name}/`;
-    if (rules?.ignores(folder)) rules = undefined;
-  }
-  return rules;
-}
-
 function linkTarget(link: string, follow: WalkOptions["follow"]) {
   if (!follow) return;
   try {
@@ -55,13 +42,17 @@ function linkTarget(link: string, follow: WalkOptions["follow"]) {
   }
 }
 
-/** The regular files under `root` in order of name, without `.git` and what `.gitignore` files list. */
-export function walkFiles(root: string, options: WalkOptions = {}): Iterable<WalkedFile> {
+/** The regular files under `root` in order of name, without `.git` and what git ignores. */
+export function walkFiles(
+  root: string,
+  rulesOf: RulesOf,
+  options: WalkOptions = {},
+): Iterable<WalkedFile> {
   const under = (options.under ?? "").split("/").filter((name) => name && name !== ".");
   const start = under.map((name) => `${name}/`).join("");
   const followed = new Set<string>();
 
-  function* walk(folder: string, at: string, inherited?: Ignore): Generator<WalkedFile> {
+  function* walk(folder: string, at: string, inherited?: IgnoreRules): Generator<WalkedFile> {
     let entries: Deno.DirEntry[];
     try {
       entries = [...Deno.readDirSync(at)].sort((a, b) => a.name < b.name ? -1 : 1);
@@ -71,8 +62,10 @@ export function walkFiles(root: string, options: WalkOptions = {}): Iterable<Wal
       if (fault) options.unreadable?.(folder.slice(0, -1), fault);
       return;
     }
-    const hasRules = entries.some(({ name }) => name === ".gitignore");
-    const rules = hasRules ? addIgnoreFile(inherited, root, folder) : inherited;
+    const has = (wanted: string) => entries.some(({ name }) => name === wanted);
+    const rules = folder === start
+      ? inherited
+      : inherited?.enter(folder, at, has(".git"), has(".gitignore"));
     const base = at.endsWith(sep) ? at : at + sep;
     for (const entry of entries) {
       const [path, absolute] = [folder + entry.name, base + entry.name];
@@ -95,5 +88,5 @@ export function walkFiles(root: string, options: WalkOptions = {}): Iterable<Wal
       }
     }
   }
-  return walk(start, join(root, ...under), rulesAbove(root, under));
+  return walk(start, join(root, ...under), IgnoreRules.in(rulesOf, root, under));
 }

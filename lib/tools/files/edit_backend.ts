@@ -6,6 +6,7 @@ import { type BackendFactory, Outdated } from "../backend.ts";
 import { alphabetFor } from "./alphabet.ts";
 import type { Edit } from "./edit.ts";
 import { fenceOf } from "./read_backend.ts";
+import { IgnoredFiles } from "./ignored.ts";
 import type { EditCall, PlannedEdit } from "./plan_edit.ts";
 import { protectedPaths } from "./protected_paths.ts";
 import { sandboxFor } from "../builtin_worker.ts";
@@ -42,9 +43,12 @@ export const editBackend: BackendFactory = (tool, site) => {
   const reader = sandboxFor(site, tool.workerGrants?.filter(({ kind }) => kind === "read"));
   const writer = sandboxFor(site, tool.workerGrants);
   const currentFence = () => fenceOf(tool, site, protectedPaths(site));
+  const ignored = new IgnoredFiles(site.workspace, fenceOf(tool, site));
   return {
     async propose(args, { signal }) {
       const fence = currentFence();
+      // A patch that fits or fails tells what the file holds. A whole new text does not.
+      if (!("content" in args)) ignored.refuse(String(args.path), "write");
       const alphabet = await alphabetFor(String(args.content ?? args.new_text), fence.encoding);
       const planned = await reader.call("planEdit", { fence, args, alphabet } as EditCall, signal);
       checkSecrets(planned, redact);

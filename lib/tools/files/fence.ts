@@ -5,6 +5,7 @@ import picomatch from "picomatch";
 import { CtxError } from "../../base/errors.ts";
 import { isInside, isSecretName, portablePath, realPath } from "../../base/paths.ts";
 import type { FileScope } from "./scope.ts";
+import type { OuterRules } from "../../retrieval/connectors/gitignore.ts";
 
 /** A tool's scope, and the places inside it that are off limits. All paths are real. */
 export interface Fence extends FileScope {
@@ -16,7 +17,12 @@ export interface Fence extends FileScope {
   readOnly: string[];
   /** Of text files with no byte order mark; by default UTF-8. */
   encoding?: string;
+  /** For a walk: git's rules for the root and for each repository inside it, by real path. */
+  gitRules?: ReadonlyMap<string, OuterRules>;
 }
+
+/** The code with which a walk asks for the rules of a repository that `gitRules` lacks. */
+export const UNKNOWN_REPOSITORY = "unknown_repository";
 
 /** A file tool's call, as the Worker gets it. */
 export interface FileCall<Args> {

@@ -9,6 +9,7 @@ import type { BackendFactory, BackendSite } from "../backend.ts";
 import { NOTE_BYTES, page } from "../output.ts";
 import type { Fence } from "./fence.ts";
 import { sandboxFor } from "../builtin_worker.ts";
+import { IgnoredFiles } from "./ignored.ts";
 
 type Operation = "readLines" | "readPage" | "list" | "grep";
 type PageArguments = { offset?: number; max_bytes?: number };
@@ -55,13 +56,19 @@ export const fileBackend: BackendFactory = (tool, site) => {
   const operation = tool.implementation.backend.split(".")[1] as Operation;
   const sandbox = sandboxFor(site, tool.workerGrants);
   const fence = fenceOf(tool, site);
+  const ignored = new IgnoredFiles(site.workspace, fence);
   const maxBytes = tool.maxOutputBytes;
   return {
     warm: () => sandbox.start(),
     async call(args, { signal }) {
       const call = { fence, args: args as never, maxBytes };
+      const path = String(args.path || ".");
+      ignored.refuse(path);
       if (operation === "list" || operation === "grep") {
-        return await sandbox.call(operation, call, signal);
+        return await ignored.walking(
+          path,
+          (fence) => sandbox.call(operation, { ...call, fence }, signal),
+        );
       }
       const { text, fault, file } = await sandbox.call("readLines", call, signal);
       const note = fault && text.includes("\ufffd") ? `\n[${args.path}: ${fault}]` : "";

@@ -6,7 +6,7 @@ import { portablePath } from "../../base/paths.ts";
 import { count, headBytes, utf8 } from "../../base/text.ts";
 import { type WalkedFile, walkFiles } from "../../retrieval/connectors/walk.ts";
 import type { ToolResult } from "../backend.ts";
-import { type Fence, type FileCall, locate, whyHidden } from "./fence.ts";
+import { type Fence, type FileCall, locate, UNKNOWN_REPOSITORY, whyHidden } from "./fence.ts";
 
 /** How many files or folders a note names. */
 const MAX_NAMED = 8;
@@ -22,7 +22,12 @@ export function filesAt(
   if (!info) throw new CtxError("not_found", `${path} does not exist`);
   const under = portablePath(fence.root, absolute);
   if (!info.isDirectory) return [{ path: under, absolute }];
-  return walkFiles(fence.root, {
+  const rulesOf = (folder: string) => {
+    const rules = fence.gitRules?.get(folder);
+    if (rules) return rules;
+    throw new CtxError(UNKNOWN_REPOSITORY, "a repository appeared meanwhile; try again");
+  };
+  return walkFiles(fence.root, rulesOf, {
     under: under === "." ? undefined : under,
     skip: (relative) => whyHidden(fence, join(fence.root, relative)) !== undefined,
     unreadable: (folder) => unreadable(`${folder}/`),

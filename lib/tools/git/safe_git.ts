@@ -9,6 +9,7 @@ import { programGrants } from "../../sandbox/process.ts";
 import { pathOutside } from "../../sandbox/search_path.ts";
 import type { Capture } from "../programs/capture.ts";
 import { runProgram } from "../programs/run_program.ts";
+import { GIT_VARIABLES } from "../../config/locations.ts";
 
 const TIMEOUT_SECONDS = 60;
 const MAX_LISTING_BYTES = 8 * MIB;
@@ -24,11 +25,12 @@ const SETTINGS = [
 ];
 
 function environment(root: string): Record<string, string> {
-  const configHome = optionalEnv("XDG_CONFIG_HOME");
+  // They place the user's config, which says what is ignored.
+  const places = GIT_VARIABLES.map((name) => [name, optionalEnv(name)]).filter(([, path]) => path);
   return {
     // Never empty, which would mean the working directory.
     PATH: pathOutside(root).join(delimiter) || "/usr/bin",
-    ...configHome ? { XDG_CONFIG_HOME: configHome } : {},
+    ...Object.fromEntries(places),
     LC_ALL: "C",
     // A partial clone fetches what it lacks. Versions that ignore the first are left no transport.
     GIT_NO_LAZY_FETCH: "1",
