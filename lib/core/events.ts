@@ -12,7 +12,9 @@ export const blobHash = z.string().check(z.regex(/^[0-9a-f]{64}$/));
 
 export const jsonObject = z.custom<JsonObject>(isObject);
 
-const { optional, strictObject: object } = z;
+// Not destructured: the bundler would then keep all of zod, and every command would load it.
+const optional = z.optional;
+const object = z.strictObject;
 const text = z.string();
 const amount = z.number().check(z.gte(0));
 const line = z.int().check(z.gte(1));
