@@ -4,6 +4,7 @@ import type { Capability } from "../config/capabilities.ts";
 import { type Grant, workerPermissions } from "../sandbox/grants.ts";
 import { type Authority, hostAuthority, intersect, verdictOn } from "../core/authority.ts";
 import { partHashes, planIdentity, toolIdentity } from "./identity.ts";
+import { sandboxView, waysOut } from "./outside.ts";
 import { type Plan, type ToolPlan, whyNotResumable } from "./plan.ts";
 
 /** Everything that using a tool takes, its preparation included. */
@@ -24,6 +25,9 @@ export function describeTool(tool: ToolPlan) {
     capabilities: tool.capabilities,
     conditional_capabilities: tool.conditional ?? [],
     repeatable: tool.repeatable,
+    contained: tool.contained ?? false,
+    sandbox: sandboxView(tool) ?? null,
+    outside: waysOut(tool),
     input_schema: tool.publicParameters ?? null,
     ...trust === "mcp_external" ? { remote_metadata: "unresolved" } : {},
     config: tool.config,

@@ -10,6 +10,7 @@ import { CAPABILITIES } from "../config/capabilities.ts";
 import { dataPath, resourcePath, type Workspace } from "../config/workspace.ts";
 import type { Verdict } from "../core/authority.ts";
 import { capabilitiesOf } from "./describe.ts";
+import { sandboxView, waysOut } from "./outside.ts";
 import type { ToolPlan } from "./plan.ts";
 import { type Repository, tableAt } from "./repository.ts";
 
@@ -90,6 +91,8 @@ function toolFacts(workspace: Workspace, tool: ToolPlan): Facts {
     version: trust === "compiled" ? version : undefined,
     needs: capabilitiesOf(tool).sort(),
     may_need: tool.conditional?.flatMap(({ capabilities }) => capabilities).sort(),
+    outside: waysOut(tool),
+    sandbox: sandboxView(tool),
     paths: scopeOf(workspace, tool),
     sources: tool.sources?.toSorted(),
     arguments: schema && Object.keys(tableAt(schema, "properties") ?? {}).sort(),

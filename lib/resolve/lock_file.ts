@@ -107,10 +107,12 @@ export function lockChanges(stored: JsonObject, current: JsonObject): LockChange
   const [old, now] = [sections(stored), sections(current)];
   return [...new Set([...now.keys(), ...old.keys()])].flatMap((section) => {
     const [before, after] = [old.get(section), now.get(section)];
-    return [...new Set([...after?.keys() ?? [], ...before?.keys() ?? []])]
+    const changes = [...new Set([...after?.keys() ?? [], ...before?.keys() ?? []])]
       .map((key) => (
         { section, key, before: before?.get(key) ?? null, after: after?.get(key) ?? null }
       ))
       .filter(({ before, after }) => before !== after);
+    // `outside` only sums up other facts, so a lock that is older than that key still holds.
+    return changes.filter(({ key }) => key !== "outside" || !before || before.has(key));
   });
 }

@@ -111,3 +111,36 @@ Deno.test("a sandboxed tool needs no process_execute, but a policy that denies t
   p.write({ [`${p.globalDir}/config.toml`]: '[policy]\ndeny = ["process_execute"]' });
   assert.equal(await verdict(), "denied");
 });
+
+Deno.test("permissions and the lock show mounts, hosts and each way outside", async () => {
+  const config = { read: ["~/.cargo"], hosts: ["packages.example"], env: { K: { env: "KEY" } } };
+  const files = {
+    ...binding("box", "builtin.workspace.exec", { config }),
+    ...binding("ship", "builtin.command", { config: { argv: ["make", "ship"] } }),
+  };
+  using p = acting(["box", "ship", "workspace.exec", "workspace.read"].map((name) => [name]), {
+    files,
+  });
+  const { outside, tools } = await p.json(["agent", "permissions", "dev"]);
+  assert.deepEqual(outside, [
+    ...["box connects to packages.example", "box reads ~/.cargo", "box is given $KEY"],
+    "ship runs make outside the sandbox, with all your rights",
+  ]);
+  assert.deepEqual(tools.slice(0, 3).map(({ contained }) => contained), [false, false, true]);
+  const { stdout } = await p.ok(["agent", "permissions", "dev"]);
+  assert.match(
+    stdout,
+    /reads +the system.*~\/\.cargo\n.*hosts +packages\.example[^]*Ways outside.*\n +box conn/,
+  );
+
+  await p.ok(["agent", "lock"]);
+  const lock = p.read(".ctx/authority.lock");
+  assert.match(lock, /outside = \["connects to packages[^]*sandbox\.read = .*"~\/\.cargo"/);
+  assert.ok(!lock.includes(p.base));
+  p.write({ ".ctx/authority.lock": lock.replace(/^outside = .*\n/gm, "") });
+  await p.ok(["agent", "lock", "--check"]);
+  p.write(
+    binding("box", "builtin.workspace.exec", { config: { ...config, hosts: ["b.example"] } }),
+  );
+  assert.match((await p.ok(["agent", "lock", "--check"], { code: 1 })).stdout, /\+ sandbox\.hosts/);
+});

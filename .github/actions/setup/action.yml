@@ -12,7 +12,14 @@ runs:
         node-version: 22
     - run: deno install --frozen
       shell: bash
-    # Ubuntu forbids these by default, and the test of the static commands would be skipped.
+    # Ubuntu forbids user namespaces by default, which the sandbox and some other tests need.
     - if: runner.os == 'Linux'
-      run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      run: |
+        sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+        sudo apt-get update -qq
+        sudo apt-get install -qq bubblewrap
+      shell: bash
+    # Makes a sandbox that cannot start a failure, and not a reason to leave its tests out.
+    - if: runner.os != 'Windows'
+      run: echo CTX_TEST_SANDBOX=1 >> "$GITHUB_ENV"
       shell: bash

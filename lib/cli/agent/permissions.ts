@@ -2,6 +2,7 @@ import { shellLine } from "../../base/shell.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { type Authority, intersect, verdictOn } from "../../core/authority.ts";
 import { capabilitiesOf, describePlan, describeTool } from "../../resolve/describe.ts";
+import { modelWaysOut } from "../../resolve/outside.ts";
 import type { Plan } from "../../resolve/plan.ts";
 import { runGrants } from "../../resolve/process_grants.ts";
 import type { Grant } from "../../sandbox/grants.ts";
@@ -15,6 +16,7 @@ import {
   needsText,
   printFields,
   printReach,
+  sandboxFields,
   verdictText,
 } from "./plan_text.ts";
 
@@ -52,8 +54,13 @@ export const permissions: Handler = (call) => {
   const { name, authority, tools, delegation, reach } = describePlan(plan);
   const delegated = descendantTools(plan, authority);
   const supervisor = [...runGrants(call.workspace, plan), ...commandGrants(), ...bundleGrants()];
+  const outside = [
+    ...[...tools, ...delegated].filter(({ verdict }) => verdict !== "denied")
+      .flatMap(({ name, outside }) => outside.map((way) => `${name} ${way}`)),
+    ...modelWaysOut(plan),
+  ];
   if (call.json) {
-    const rest = { delegation, delegated_tools: delegated, supervisor, reach };
+    const rest = { delegation, delegated_tools: delegated, supervisor, outside, reach };
     return printJson({ agent: name, authority, tools, ...rest });
   }
   print(bold(`What ${name} may do`));
@@ -68,6 +75,7 @@ export const permissions: Handler = (call) => {
     print("\n", bold(tool.name), owner, "  ", verdictText(tool.verdict));
     printFields([
       ["needs", needsText(tool)],
+      ...sandboxFields(tool),
       ...grantFields("worker", compact(tool.grants.worker)),
       ...grantFields("supervisor", compact(tool.grants.supervisor)),
       ["warning", tool.warning && yellow(tool.warning)],
@@ -75,5 +83,7 @@ export const permissions: Handler = (call) => {
   }
   print("\n", bold("The run itself"));
   printFields(grantFields("supervisor", compact(supervisor)));
+  print("\n", bold("Ways outside the workspace"));
+  for (const way of outside.length ? new Set(outside) : ["none"]) print("  ", way);
   printReach(reach);
 };

@@ -56,6 +56,17 @@ export function needsText(tool: ToolView): string {
   return tool.capabilities.join(", ") + conditional.join("");
 }
 
+/** What a sandboxed tool's programs see. */
+export function sandboxFields({ sandbox }: ToolView): [string, Text][] {
+  if (!sandbox) return [];
+  return [
+    ["sandbox writes", sandbox.write.join(", ")],
+    ["sandbox reads", sandbox.read.join(", ")],
+    ["sandbox hosts", sandbox.hosts.join(", ") || "none"],
+    ["sandbox limits", pairs(sandbox.limits)],
+  ];
+}
+
 export function toolFields(tool: ToolView): [string, Text | null][] {
   return [
     ["implementation", `${tool.implementation} (version ${tool.version}, ${tool.trust_class})`],
@@ -65,6 +76,7 @@ export function toolFields(tool: ToolView): [string, Text | null][] {
     ["fixed", pairs(tool.fixed)],
     ["restrictions", pairs(tool.restrictions)],
     ["needs", needsText(tool)],
+    ...sandboxFields(tool),
     [
       "first",
       tool.preparation &&
