@@ -19,7 +19,7 @@ export const LINE_RANGE = {
     minimum: 1,
     description: "Where in the first line to start; only for a line too long to show whole",
   },
-};
+} as const;
 
 /** How many lines `text` has. A final line end starts no new one. */
 export function lineCount(text: string): number {

@@ -1,9 +1,9 @@
 // The eight MCP tools, each a thin door onto `Harness`, which checks the values.
 import type { JsonObject } from "../base/json.ts";
+import { type ObjectSchema, objectSchema } from "../base/typed_schema.ts";
 import type { Edit } from "./edits.ts";
 import type { Harness } from "./harness.ts";
 import {
-  argumentSchema,
   ENTRY_FIELDS,
   ENTRY_NAME,
   GET_STATE_DESCRIPTION,
@@ -27,13 +27,16 @@ export type Arguments = Record<"id" | "title" | "content" | "summary", string> &
 export interface HarnessTool {
   name: string;
   description: string;
-  inputSchema: ReturnType<typeof argumentSchema>;
+  inputSchema: ObjectSchema;
   effect: "reads" | "adds" | "replaces";
   call(harness: Harness, args: Arguments): Promise<object>;
 }
 
 function takes(properties: JsonObject, required?: string[]) {
-  return argumentSchema({ ...properties, scope: scopeArgument(SCOPES) }, required);
+  return objectSchema<JsonObject, string>(
+    { ...properties, scope: scopeArgument(SCOPES) },
+    required,
+  );
 }
 
 function creator(kind: HarnessKind, what: string, more: JsonObject = {}): HarnessTool {

@@ -1,17 +1,12 @@
 // What models are told of the harness's tools, over MCP and in a run. edits.ts does the checking.
-import type { JsonObject } from "../base/json.ts";
+import { objectSchema } from "../base/typed_schema.ts";
 import { KINDS } from "./types.ts";
 
-const text = (description: string) => ({ type: "string", description });
-const object = (description: string) => ({ type: "object", description });
-
-/** The schema of an object that has exactly these properties. */
-export function argumentSchema(properties: JsonObject, required: string[] = []) {
-  return { type: "object" as const, properties, required, additionalProperties: false };
-}
+const text = (description: string) => ({ type: "string", description } as const);
+const object = (description: string) => ({ type: "object", description } as const);
 
 /** The argument that picks one of `scopes`; the first is the default. */
-export function scopeArgument(scopes: readonly string[]): JsonObject {
+export function scopeArgument<Scope extends string>(scopes: readonly Scope[]) {
   const meaning = `"local" is this project, "global" is all of the user's projects`;
   return { ...text(`${meaning}. Default: "${scopes[0]}"`), enum: [...scopes] };
 }
@@ -45,7 +40,7 @@ export const REFINE_FIELDS = {
   edits: {
     type: "array",
     minItems: 1,
-    items: argumentSchema({
+    items: objectSchema({
       action: { type: "string", enum: ["create", "update", "delete"] },
       ...ENTRY_NAME,
       ...ENTRY_FIELDS,
@@ -54,7 +49,7 @@ export const REFINE_FIELDS = {
   },
   evidence: text("What you observed that calls for it"),
   expected_outcome: text("What should go better because of it"),
-};
+} as const;
 
 export const GET_STATE_DESCRIPTION =
   "Read all that is saved in one scope: prompt notes, memories, skills, subagents and refinements.";

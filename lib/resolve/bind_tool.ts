@@ -68,7 +68,7 @@ export function bindTool(
   { name, file, value }: ToolSource,
   problems: Problem[],
 ): ToolPlan | undefined {
-  const { id, version, trust, backend } = implementation;
+  const { id, version, trust } = implementation;
   const keyOf = (key: KeyPath) => value ? key : ["agent", "tools"];
   const report: Report = (key, ...fault) => problems.push(problemAt(file, keyOf(key), ...fault));
   const config = (value?.config ?? {}) as JsonObject;
@@ -136,7 +136,7 @@ export function bindTool(
     name,
     file: value && file.shown,
     description: value?.tool.description ?? definition.description,
-    implementation: { id, version, trust, backend },
+    implementation: { id, version, trust },
     config,
     fixed,
     restrictions,
@@ -156,7 +156,7 @@ export function reopenTool(): ToolPlan {
   return {
     ...REOPEN_TOOL,
     name: REOPEN,
-    implementation: builtin(REOPEN, "run.reopen"),
+    implementation: builtin(REOPEN),
     config: {},
     fixed: {},
     restrictions: {},

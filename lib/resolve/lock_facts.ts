@@ -5,7 +5,6 @@ import { fingerprint, textFileHash } from "../base/hash.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { isInside, portablePath } from "../base/paths.ts";
 import { looksBinary } from "../base/text.ts";
-import type { FileScope } from "../tools/files/scope.ts";
 import { CAPABILITIES } from "../config/capabilities.ts";
 import { dataPath, resourcePath, type Workspace } from "../config/workspace.ts";
 import type { Verdict } from "../core/authority.ts";
@@ -64,8 +63,8 @@ function scriptHashes(workspace: Workspace, table: JsonObject | undefined): Fact
   return fileHashes(workspace, paths.map((path) => resourcePath(workspace, path)));
 }
 
-function scopeOf(workspace: Workspace, { settings }: ToolPlan): string[] | undefined {
-  const { root, allowed } = Object(settings) as Partial<FileScope>;
+function scopeOf(workspace: Workspace, { scope }: ToolPlan): string[] | undefined {
+  const { root, allowed } = scope ?? {};
   if (root === undefined) return;
   return allowed?.map(({ base, glob }) =>
     place(workspace.root, !glob && isInside(base, root) ? root : base) + (glob ? `/${glob}` : "")

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isObject } from "../base/json.ts";
 import { isInside, realPathIfVisible } from "../base/paths.ts";
 import { harnessConfig } from "../tools/harness/spec.ts";
-import { type FileScope, scopePaths } from "../tools/files/scope.ts";
+import { scopePaths } from "../tools/files/scope.ts";
 import { secretVariables } from "../config/configured_secrets.ts";
 import { LOCATION_VARIABLES } from "../config/locations.ts";
 import { consentFile, loginsDir, runsDir } from "../config/state_dir.ts";
@@ -78,10 +78,7 @@ function fileGrants(plan: Plan): Grant[] {
 /** Git's files that say what it ignores in the folders that are indexed or that a tool reads. */
 function ignoreGrants(workspace: Workspace, plan: Plan): Grant[] {
   const sources = sourceFolders(workspace, sourcesToRefresh(plan));
-  const scopes = allTools(plan).flatMap(({ settings }) => {
-    const scope = Object(settings) as Partial<FileScope>;
-    return scope.root && scope.allowed ? scopePaths(scope as FileScope) : [];
-  });
+  const scopes = allTools(plan).flatMap(({ scope }) => scope ? scopePaths(scope) : []);
   const files: string[] = [];
   for (const folder of new Set([...sources, ...scopes])) {
     outerRules(workspace, folder, (path) => isInside(folder, path) || files.push(path));

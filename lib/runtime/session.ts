@@ -10,7 +10,6 @@ import { allTools, type Plan, type ToolPlan } from "../resolve/plan.ts";
 import { harnessGrants, modelGrants, sourcesToRefresh } from "../resolve/plan_grants.ts";
 import { requireGrants } from "../sandbox/grants.ts";
 import type { Backend, BackendSite } from "../tools/backend.ts";
-import { createBackend } from "../tools/backends.ts";
 import { Shared } from "../tools/shared.ts";
 import type { DriveOptions, Runtime } from "./options.ts";
 
@@ -86,7 +85,7 @@ export async function openSession(
   const site: BackendSite = { workspace, planFiles, consent, redact, shared: new Shared() };
   const backends = new Map<ToolPlan, Promise<Backend>>();
   const backendOf = (tool: ToolPlan) =>
-    backends.getOrInsertComputed(tool, () => createBackend(tool, site));
+    backends.getOrInsertComputed(tool, () => tool.load(tool, site));
   try {
     // Workers start on their own threads while the model's SDK loads and the index is refreshed.
     for (const tool of plan.root.tools) (await backendOf(tool)).warm?.();

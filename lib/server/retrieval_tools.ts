@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { compileSchema } from "../base/json_schema.ts";
 import { fromColumn, LINE_RANGE, lineCount, type LineRange, linesIn } from "../base/line_range.ts";
 import { oneLine } from "../base/text.ts";
-import { objectSchema } from "../tools/implementation.ts";
+import { objectSchema } from "../base/typed_schema.ts";
 import { sourceNames } from "../config/workspace.ts";
 import type { ScriptSite } from "../profiles/site.ts";
 import { prepareQuery } from "../retrieval/prepare_query.ts";

@@ -5,7 +5,6 @@ import type { Consent } from "../config/consent.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { Discovered, FileChange, Passage } from "../core/events.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
-import type { BoundTool } from "./implementation.ts";
 import type { Shared } from "./shared.ts";
 
 /** All of a file at one moment, with the SHA-256 of that in hex. */
@@ -71,7 +70,7 @@ export interface Proposal {
  * session share it. Each method must settle promptly once its signal aborts, and what it throws
  * becomes the call's error.
  */
-export type Backend =
+export type Backend<Args = JsonObject> =
   & {
     /** Gets ready for a first call that needs no approval. */
     warm?(): void;
@@ -84,9 +83,9 @@ export type Backend =
     ): Promise<{ done: string } | "not-done" | undefined>;
   }
   & (
-    | { call(args: JsonObject, context: CallContext): Promise<ToolResult | string> }
+    | { call(args: Args, context: CallContext): Promise<ToolResult | string> }
     /** Runs before the approval. It throws if the call could only fail, so that nobody is asked. */
-    | { propose(args: JsonObject, context: CallContext): Promise<Proposal> | Proposal }
+    | { propose(args: Args, context: CallContext): Promise<Proposal> | Proposal }
   );
 
 /** What the backends of one session share. */
@@ -100,8 +99,6 @@ export interface BackendSite {
   /** The private copy that a staged run works on. */
   stage?: Stage;
 }
-
-export type BackendFactory = (tool: BoundTool, site: BackendSite) => Backend;
 
 /** Thrown when a call timed out or lost its server, so that it may or may not have had effect. */
 export class OutcomeUnknown extends CtxError {

@@ -1,12 +1,15 @@
 import type * as z from "zod/mini";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Policy } from "../config/capabilities.ts";
+import type { ValueOf } from "../base/typed_schema.ts";
 import type { Place, Reach } from "../config/reach.ts";
 import type { KeyPath } from "../config/toml_lines.ts";
 import type { Report } from "../config/validate.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { ToolRules } from "../core/plan.ts";
 import type { Grant } from "../sandbox/grants.ts";
+import type { Backend, BackendSite } from "./backend.ts";
+import type { FileScope } from "./files/scope.ts";
 import type { SandboxSettings } from "./programs/sandboxed.ts";
 
 /** Whose code runs: ours, the host's, a script's, or another program's. */
@@ -19,8 +22,8 @@ export interface Definition extends ToolRules {
   parameters: JsonObject | undefined;
   /** The OS sandbox that its programs run in, if they do. */
   sandbox?: SandboxSettings;
-  /** What the backend needs to know. May hold this machine's paths; is never stored. */
-  settings?: unknown;
+  /** Where in the workspace its calls may go. */
+  scope?: FileScope;
   /** What else must stay the same for a run to resume, such as a script's hash. Portable. */
   pinned?: Json;
   /** The code of a server that it starts: real paths, by the name that the config gives each. */
@@ -39,11 +42,13 @@ export interface Definition extends ToolRules {
   reach?: Reach[];
   /** The config tables that it uses, such as `db`, whose reach needs consent too. */
   subjects?: string[];
+  /** Imports the tool's code. Only a run calls this, so other commands never load it. */
+  load(tool: BoundTool, site: BackendSite): Promise<Backend>;
 }
 
 /** A definition with the rest of its binding. */
 export interface BoundTool extends Definition {
-  implementation: Pick<Implementation, "id" | "version" | "trust" | "backend">;
+  implementation: Pick<Implementation, "id" | "version" | "trust">;
   /** The binding's tables as written, with secrets as references. */
   config: JsonObject;
   fixed: JsonObject;
@@ -85,20 +90,24 @@ export interface Implementation {
   /** Changes whenever a call could mean something else; a run does not resume across that. */
   version: string;
   trust: TrustClass;
-  /** The backend that runs it. */
-  backend: string;
   /** The restrictions that it can enforce. */
   restrictions?: readonly string[];
   /** Gives undefined after reporting why the binding cannot work. */
   define(binding: Binding): Definition | undefined;
 }
 
-/** The schema of an object that has exactly these properties. */
-export function objectSchema(properties: JsonObject, required: string[] = []): JsonObject {
-  return { type: "object", properties, required, additionalProperties: false };
+/** A definition whose code takes the arguments that its schema describes. */
+export function typed<Schema extends JsonObject>(
+  definition: Omit<Definition, "parameters" | "load"> & {
+    parameters: Schema;
+    load: (tool: BoundTool, site: BackendSite) => Promise<Backend<NoInfer<ValueOf<Schema>>>>;
+  },
+): Definition {
+  // The core lets only arguments that fit `parameters` reach a backend.
+  return definition as Definition;
 }
 
 /** The part that all of ctx's own implementations share. */
-export function builtin(name: string, backend: string): Omit<Implementation, "define"> {
-  return { id: `builtin.${name}`, version: "1", trust: "builtin", backend };
+export function builtin(name: string): Omit<Implementation, "define"> {
+  return { id: `builtin.${name}`, version: "1", trust: "builtin" };
 }

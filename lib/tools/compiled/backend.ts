@@ -3,8 +3,9 @@ import { abortable } from "../../base/async.ts";
 import { CtxError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { revealSecrets } from "../../base/secrets.ts";
+import type { BoundTool } from "../implementation.ts";
 import type { CompiledTool } from "./spec.ts";
-import { asText, type BackendFactory } from "../backend.ts";
+import { asText, type Backend, type BackendSite } from "../backend.ts";
 
 async function parsed(
   schema: z.core.$ZodType | undefined,
@@ -19,8 +20,11 @@ async function parsed(
 }
 
 /** Runs the host's own code, in the supervisor, with the host's permissions. */
-export const compiledBackend: BackendFactory = (plan, { workspace }) => {
-  const tool = plan.settings as CompiledTool;
+export function compiledBackend(
+  tool: CompiledTool,
+  plan: BoundTool,
+  { workspace }: BackendSite,
+): Backend {
   return {
     async call(args, { signal, runId, callId }) {
       const work = async () => {
@@ -35,4 +39,4 @@ export const compiledBackend: BackendFactory = (plan, { workspace }) => {
       return asText(await abortable(work(), signal) as Json ?? null);
     },
   };
-};
+}

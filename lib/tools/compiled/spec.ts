@@ -34,13 +34,12 @@ export interface CompiledTool {
   execute(input: unknown, context: CompiledContext): unknown;
 }
 
-/** The catalog's view of a compiled tool. */
+/** A compiled tool as one that a binding can name. */
 export function compiledImplementation(tool: CompiledTool): Implementation {
   return {
     id: tool.id,
     version: tool.version,
     trust: "compiled",
-    backend: "compiled",
     restrictions: tool.restrictionNames,
     define(binding) {
       if (tool.config) binding.config(tool.config, { secrets: true });
@@ -50,7 +49,7 @@ export function compiledImplementation(tool: CompiledTool): Implementation {
         parameters: tool.parameters,
         capabilities: [...tool.capabilities],
         repeatable: tool.repeatable,
-        settings: tool,
+        load: async (...at) => (await import("./backend.ts")).compiledBackend(tool, ...at),
       };
     },
   };

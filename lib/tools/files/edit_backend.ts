@@ -2,10 +2,11 @@ import { sleep } from "../../base/async.ts";
 import { optionalEnv } from "../../base/env.ts";
 import { CtxError } from "../../base/errors.ts";
 import type { Redact } from "../../base/secrets.ts";
-import { type BackendFactory, Outdated } from "../backend.ts";
+import { type Backend, type BackendSite, Outdated } from "../backend.ts";
+import type { BoundTool } from "../implementation.ts";
 import { alphabetFor } from "./alphabet.ts";
 import type { Edit } from "./edit.ts";
-import { fenceOf } from "./read_backend.ts";
+import { fenceOf } from "./fence_of.ts";
 import { IgnoredFiles } from "./ignored.ts";
 import type { EditCall, PlannedEdit } from "./plan_edit.ts";
 import { protectedPaths } from "./protected_paths.ts";
@@ -38,19 +39,22 @@ function outcomeOf({ path, before, after }: Edit): string {
 }
 
 /** The tools that change files. The Worker that can write starts at the first approved call. */
-export const editBackend: BackendFactory = (tool, site) => {
+export function editBackend(tool: BoundTool, site: BackendSite): Backend<EditCall["args"]> {
   const { redact } = site;
   const reader = sandboxFor(site, tool.workerGrants?.filter(({ kind }) => kind === "read"));
   const writer = sandboxFor(site, tool.workerGrants);
-  const currentFence = () => fenceOf(tool, site, protectedPaths(site));
-  const ignored = new IgnoredFiles(site.workspace, fenceOf(tool, site));
+  const currentFence = () => fenceOf(tool.scope!, site, protectedPaths(site));
+  const ignored = new IgnoredFiles(site.workspace, fenceOf(tool.scope!, site));
   return {
     async propose(args, { signal }) {
       const fence = currentFence();
       // A patch that fits or fails tells what the file holds. A whole new text does not.
-      if (!("content" in args)) ignored.refuse(String(args.path), "write");
-      const alphabet = await alphabetFor(String(args.content ?? args.new_text), fence.encoding);
-      const planned = await reader.call("planEdit", { fence, args, alphabet } as EditCall, signal);
+      if (!("content" in args)) ignored.refuse(args.path, "write");
+      const alphabet = await alphabetFor(
+        "content" in args ? args.content : args.new_text,
+        fence.encoding,
+      );
+      const planned = await reader.call("planEdit", { fence, args, alphabet }, signal);
       checkSecrets(planned, redact);
       const { edit, shown } = planned;
       return {
@@ -79,4 +83,4 @@ export const editBackend: BackendFactory = (tool, site) => {
       return side === "before" ? "not-done" : undefined;
     },
   };
-};
+}

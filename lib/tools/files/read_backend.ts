@@ -1,35 +1,14 @@
-import { join } from "node:path";
+// The tools that read files, each in a Worker that may read its scope and do nothing else.
 import { fromColumn, headLines, type LineRange } from "../../base/line_range.ts";
-import { portablePath, realPathIfVisible } from "../../base/paths.ts";
+import { portablePath } from "../../base/paths.ts";
 import { headBytes, utf8 } from "../../base/text.ts";
-import type { FileScope } from "./scope.ts";
-import { stateFolders } from "../../config/state_dir.ts";
-import type { BoundTool } from "../implementation.ts";
-import type { BackendFactory, BackendSite } from "../backend.ts";
-import { NOTE_BYTES, page } from "../output.ts";
-import type { Fence } from "./fence.ts";
+import type { Backend, BackendSite } from "../backend.ts";
 import { sandboxFor } from "../builtin_worker.ts";
+import type { BoundTool } from "../implementation.ts";
+import { NOTE_BYTES, page } from "../output.ts";
+import { fenceOf } from "./fence_of.ts";
 import { IgnoredFiles } from "./ignored.ts";
-
-type Operation = "readLines" | "readPage" | "list" | "grep";
-type PageArguments = { offset?: number; max_bytes?: number };
-
-/** A file tool's fence. `readOnly` matters only to the tools that write. */
-export function fenceOf(
-  tool: BoundTool,
-  { workspace }: BackendSite,
-  readOnly: string[] = [],
-): Fence {
-  const { root, indexPath } = workspace;
-  const hidden = [join(root, ".ctx", "data"), ...stateFolders(workspace)].map(realPathIfVisible);
-  return {
-    ...tool.settings as FileScope,
-    indexPath,
-    hidden,
-    readOnly,
-    encoding: workspace.config.workspace.encoding,
-  };
-}
+import type { GrepArguments, ListArguments, PageArguments, ReadArguments } from "./read_spec.ts";
 
 function fits(text: string, maxBytes: number): boolean {
   return headBytes(text, maxBytes).length === text.length;
@@ -51,30 +30,58 @@ function fittedPage(text: string, args: PageArguments, maxBytes: number): string
   return page(text, offset, maxBytes - NOTE_BYTES);
 }
 
-/** The tools that read files, each in a Worker that may read its scope and do nothing else. */
-export const fileBackend: BackendFactory = (tool, site) => {
-  const operation = tool.implementation.backend.split(".")[1] as Operation;
+function readerOf(tool: BoundTool, site: BackendSite) {
   const sandbox = sandboxFor(site, tool.workerGrants);
-  const fence = fenceOf(tool, site);
-  const ignored = new IgnoredFiles(site.workspace, fence);
-  const maxBytes = tool.maxOutputBytes;
+  const call = { fence: fenceOf(tool.scope!, site), maxBytes: tool.maxOutputBytes };
+  const ignored = new IgnoredFiles(site.workspace, call.fence);
+  return { sandbox, call, ignored, warm: () => sandbox.start() };
+}
+
+function textBackend<Args extends { path: string }>(
+  fitted: (text: string, args: Args, maxBytes: number) => string,
+) {
+  return (tool: BoundTool, site: BackendSite): Backend<Args> => {
+    const { sandbox, call, ignored, warm } = readerOf(tool, site);
+    return {
+      warm,
+      async call(args, { signal }) {
+        ignored.refuse(args.path);
+        const { text, fault, file } = await sandbox.call("readLines", { ...call, args }, signal);
+        const note = fault && text.includes("\ufffd") ? `\n[${args.path}: ${fault}]` : "";
+        const content = fitted(site.redact(text), args, call.maxBytes - utf8(note).length) + note;
+        return { content, shown: [{ path: portablePath(site.workspace.root, file) }] };
+      },
+    };
+  };
+}
+
+export const readBackend = textBackend<ReadArguments>(fittedLines);
+export const pageBackend = textBackend<PageArguments>(fittedPage);
+
+export function listBackend(tool: BoundTool, site: BackendSite): Backend<ListArguments> {
+  const { sandbox, call, ignored, warm } = readerOf(tool, site);
   return {
-    warm: () => sandbox.start(),
-    async call(args, { signal }) {
-      const call = { fence, args: args as never, maxBytes };
-      const path = String(args.path || ".");
-      ignored.refuse(path);
-      if (operation === "list" || operation === "grep") {
-        return await ignored.walking(
-          path,
-          (fence) => sandbox.call(operation, { ...call, fence }, signal),
-        );
-      }
-      const { text, fault, file } = await sandbox.call("readLines", call, signal);
-      const note = fault && text.includes("\ufffd") ? `\n[${args.path}: ${fault}]` : "";
-      const fitted = operation === "readPage" ? fittedPage : fittedLines;
-      const content = fitted(site.redact(text), args, maxBytes - utf8(note).length) + note;
-      return { content, shown: [{ path: portablePath(site.workspace.root, file) }] };
+    warm,
+    call(args, { signal }) {
+      ignored.refuse(args.path || ".");
+      return ignored.walking(
+        args.path || ".",
+        (fence) => sandbox.call("list", { ...call, fence, args }, signal),
+      );
     },
   };
-};
+}
+
+export function grepBackend(tool: BoundTool, site: BackendSite): Backend<GrepArguments> {
+  const { sandbox, call, ignored, warm } = readerOf(tool, site);
+  return {
+    warm,
+    call(args, { signal }) {
+      ignored.refuse(args.path || ".");
+      return ignored.walking(
+        args.path || ".",
+        (fence) => sandbox.call("grep", { ...call, fence, args }, signal),
+      );
+    },
+  };
+}

@@ -1,101 +1,112 @@
-import type { JsonObject } from "../../base/json.ts";
 import { LINE_RANGE } from "../../base/line_range.ts";
+import { objectSchema, type ValueOf } from "../../base/typed_schema.ts";
 import { table, text } from "../../config/fields.ts";
-import { fileScope, scopePaths } from "./scope.ts";
 import {
   type Binding,
   builtin,
   type Definition,
   type Implementation,
-  objectSchema,
+  typed,
 } from "../implementation.ts";
+import { fileScope, scopePaths } from "./scope.ts";
 
-function reading(
-  binding: Binding,
-  description: string,
-  parameters: JsonObject,
-  root?: string,
-): Definition {
+const code = () => import("./read_backend.ts");
+
+function reading(binding: Binding, root?: string) {
   const { scope, reach } = fileScope(binding, root);
   return {
-    description,
-    parameters,
     capabilities: ["read_only"],
     repeatable: true,
-    settings: scope,
+    scope,
     workerGrants: scopePaths(scope).map((target) => ({ kind: "read", target, why: "reads files" })),
     reach,
-  };
+  } satisfies Partial<Definition>;
 }
 
 /** The `path` argument of a tool that takes one file of the workspace. */
 export const FILE_PATH = {
   type: "string",
   description: "The file's path, relative to the workspace",
-};
+} as const;
 const FOLDER_PATH = {
   type: "string",
   description: "A folder, relative to the workspace; by default all of it",
-};
+} as const;
+
+const pageParameters = (root: string) =>
+  objectSchema({
+    path: { type: "string", description: `The file's path, relative to ${root}` },
+    offset: { type: "integer", minimum: 0, description: "The byte to start at" },
+    max_bytes: { type: "integer", minimum: 1, description: "The most bytes to return" },
+  }, ["path"]);
+export type PageArguments = ValueOf<ReturnType<typeof pageParameters>>;
 
 export const scopedFileRead: Implementation = {
-  ...builtin("scoped_file_read", "files.readPage"),
+  ...builtin("scoped_file_read"),
   restrictions: ["paths"],
   define(binding) {
     const root = binding.config(table({ root: text }))?.root;
     if (root === undefined) return;
-    const parameters = objectSchema({
-      path: { type: "string", description: `The file's path, relative to ${root}` },
-      offset: { type: "integer", minimum: 0, description: "The byte to start at" },
-      max_bytes: { type: "integer", minimum: 1, description: "The most bytes to return" },
-    }, ["path"]);
-    return reading(binding, `Read a text file under ${root}.`, parameters, root);
+    return typed({
+      ...reading(binding, root),
+      description: `Read a text file under ${root}.`,
+      parameters: pageParameters(root),
+      load: async (...at) => (await code()).pageBackend(...at),
+    });
   },
 };
 
+const READ = objectSchema({ path: FILE_PATH, ...LINE_RANGE }, ["path"]);
+export type ReadArguments = ValueOf<typeof READ>;
+
 export const workspaceRead: Implementation = {
-  ...builtin("workspace.read", "files.readLines"),
+  ...builtin("workspace.read"),
   restrictions: ["paths"],
   define: (binding) =>
-    reading(
-      binding,
-      "Read a text file, or a range of its lines.",
-      objectSchema({ path: FILE_PATH, ...LINE_RANGE }, ["path"]),
-    ),
+    typed({
+      ...reading(binding),
+      description: "Read a text file, or a range of its lines.",
+      parameters: READ,
+      load: async (...at) => (await code()).readBackend(...at),
+    }),
 };
+
+const LIST = objectSchema({
+  path: FOLDER_PATH,
+  glob: { type: "string", maxLength: 256, description: "Only matching files, such as **/*.ts" },
+});
+export type ListArguments = ValueOf<typeof LIST>;
 
 export const workspaceList: Implementation = {
-  ...builtin("workspace.list", "files.list"),
+  ...builtin("workspace.list"),
   define: (binding) =>
-    reading(
-      binding,
-      "List the files under a folder, less those that .gitignore names.",
-      objectSchema({
-        path: FOLDER_PATH,
-        glob: {
-          type: "string",
-          maxLength: 256,
-          description: "Only matching files, such as **/*.ts",
-        },
-      }),
-    ),
+    typed({
+      ...reading(binding),
+      description: "List the files under a folder, less those that .gitignore names.",
+      parameters: LIST,
+      load: async (...at) => (await code()).listBackend(...at),
+    }),
 };
 
+const GREP = objectSchema({
+  query: { type: "string", minLength: 1, description: "Literal, case-sensitive text" },
+  path: FOLDER_PATH,
+  limit: {
+    type: "integer",
+    minimum: 1,
+    maximum: 1000,
+    description: "The most lines; by default 100",
+  },
+}, ["query"]);
+export type GrepArguments = ValueOf<typeof GREP>;
+
 export const workspaceSearch: Implementation = {
-  ...builtin("workspace.search", "files.grep"),
+  ...builtin("workspace.search"),
   define: (binding) =>
-    reading(
-      binding,
-      "Find the lines that contain an exact text. Gives path:line: text.",
-      objectSchema({
-        query: { type: "string", minLength: 1, description: "Literal, case-sensitive text" },
-        path: FOLDER_PATH,
-        limit: {
-          type: "integer",
-          minimum: 1,
-          maximum: 1000,
-          description: "The most lines; by default 100",
-        },
-      }, ["query"]),
-    ),
+    typed({
+      ...reading(binding),
+      description: "Find the lines that contain an exact text. Gives path:line: text.",
+      parameters: GREP,
+      load: async (...at) => (await code()).grepBackend(...at),
+    }),
 };

@@ -5,13 +5,15 @@ import { portablePath } from "../../base/paths.ts";
 import type { Redact } from "../../base/secrets.ts";
 import { count, headBytes } from "../../base/text.ts";
 import type { Passage } from "../../core/events.ts";
-import type { BackendFactory, ToolResult } from "../backend.ts";
+import type { Backend, BackendSite, ToolResult } from "../backend.ts";
+import type { BoundTool } from "../implementation.ts";
 import { NOTE_BYTES, page } from "../output.ts";
 import { type Fence, locate, whyHidden } from "../files/fence.ts";
-import { fenceOf } from "../files/read_backend.ts";
+import { fenceOf } from "../files/fence_of.ts";
 import { fittingLines, shownPath } from "../files/read_tree.ts";
 import { newFileDiffs } from "./new_file_diff.ts";
 import { SafeGit } from "./safe_git.ts";
+import type { DiffArguments } from "./spec.ts";
 
 /** Looking inside a submodule would start a git that obeys the submodule's own config. */
 const NO_SUBMODULES = "--ignore-submodules=dirty";
@@ -30,8 +32,6 @@ const DIFF = [
 
 /** How much of one diff can be paged through. */
 const MAX_DIFF_BYTES = 16_000_000;
-
-type DiffArguments = { base?: string; staged?: boolean; path?: string; offset?: number };
 
 function isHidden(fence: Fence, path: string): boolean {
   return whyHidden(fence, join(fence.root, path)) !== undefined;
@@ -146,19 +146,25 @@ async function diff(git: SafeGit, fence: Fence, given: DiffArguments, redact: Re
   return { text, shown: shown.map(({ name }) => ({ path: name })) };
 }
 
-/** `git.status` and `git.diff`. The supervisor starts git, so no Worker needs the right to spawn. */
-export const gitBackend: BackendFactory = (tool, site) => {
-  const fence = fenceOf(tool, site);
+/** The supervisor starts git, so no Worker needs the right to spawn. */
+export function statusBackend(tool: BoundTool, site: BackendSite): Backend<object> {
+  const fence = fenceOf(tool.scope!, site);
   return {
-    async call(given, { signal }) {
+    call: async (_, { signal }) =>
+      status(await SafeGit.open(fence.root, signal), fence, tool.maxOutputBytes),
+  };
+}
+
+export function diffBackend(tool: BoundTool, site: BackendSite): Backend<DiffArguments> {
+  const fence = fenceOf(tool.scope!, site);
+  return {
+    async call({ offset = 0, ...given }, { signal }) {
       const git = await SafeGit.open(fence.root, signal);
       const maxBytes = tool.maxOutputBytes;
-      if (tool.implementation.backend === "git.status") return await status(git, fence, maxBytes);
       const { text, shown } = await diff(git, fence, given, site.redact);
-      const { offset = 0 } = given as DiffArguments;
       const fits = offset === 0 && headBytes(text, maxBytes).length === text.length;
       const size = Math.max(maxBytes - NOTE_BYTES, maxBytes >> 1);
       return { content: fits ? text : page(text, offset, size), shown };
     },
   };
-};
+}

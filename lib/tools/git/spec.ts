@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../base/json.ts";
+import { objectSchema, type ValueOf } from "../../base/typed_schema.ts";
 import { programGrants } from "../../sandbox/process.ts";
 import { fileScope } from "../files/scope.ts";
 import {
@@ -6,37 +6,51 @@ import {
   builtin,
   type Definition,
   type Implementation,
-  objectSchema,
+  typed,
 } from "../implementation.ts";
 
-function asking(binding: Binding, description: string, properties: JsonObject): Definition {
+const code = () => import("./backend.ts");
+
+function asking(binding: Binding) {
   return {
-    description,
-    parameters: objectSchema(properties),
     capabilities: ["read_only"],
     repeatable: true,
-    settings: fileScope(binding).scope,
+    scope: fileScope(binding).scope,
     supervisorGrants: programGrants("git", "reads the repository, with fixed options"),
-  };
+  } satisfies Partial<Definition>;
 }
 
 export const gitStatus: Implementation = {
-  ...builtin("git.status", "git.status"),
+  ...builtin("git.status"),
   define: (binding) =>
-    asking(binding, "Show the branch and the changed files, as `git status --short` does.", {}),
+    typed({
+      ...asking(binding),
+      description: "Show the branch and the changed files, as `git status --short` does.",
+      parameters: objectSchema({}),
+      load: async (...at) => (await code()).statusBackend(...at),
+    }),
 };
 
+const DIFF = objectSchema({
+  base: {
+    type: "string",
+    maxLength: 256,
+    description: "A commit or branch to compare with, such as HEAD, or a range: main...HEAD",
+  },
+  staged: { type: "boolean", description: "Show what is staged, not the working files" },
+  path: { type: "string", description: "Only this file or folder, relative to the workspace" },
+  offset: { type: "integer", minimum: 0, description: "Where to go on, as a cut result says" },
+});
+
+export type DiffArguments = ValueOf<typeof DIFF>;
+
 export const gitDiff: Implementation = {
-  ...builtin("git.diff", "git.diff"),
+  ...builtin("git.diff"),
   define: (binding) =>
-    asking(binding, "Show changes to tracked files as a diff; by default the unstaged ones.", {
-      base: {
-        type: "string",
-        maxLength: 256,
-        description: "A commit or branch to compare with, such as HEAD, or a range: main...HEAD",
-      },
-      staged: { type: "boolean", description: "Show what is staged, not the working files" },
-      path: { type: "string", description: "Only this file or folder, relative to the workspace" },
-      offset: { type: "integer", minimum: 0, description: "Where to go on, as a cut result says" },
+    typed({
+      ...asking(binding),
+      description: "Show changes to tracked files as a diff; by default the unstaged ones.",
+      parameters: DIFF,
+      load: async (...at) => (await code()).diffBackend(...at),
     }),
 };

@@ -3,10 +3,15 @@ import { basename, dirname, join } from "node:path";
 import { DEFAULT_MAX_BYTES, selectEntries } from "../../../hooks/inject-harness.mjs";
 import { CtxError } from "../../base/errors.ts";
 import { fingerprint } from "../../base/hash.ts";
-import type { JsonObject } from "../../base/json.ts";
 import { isInside, realPathIfVisible } from "../../base/paths.ts";
 import { redactDeep } from "../../base/secrets.ts";
-import { harnessConfig, harnessFolders } from "./spec.ts";
+import type { BoundTool } from "../implementation.ts";
+import {
+  harnessConfig,
+  harnessFolders,
+  type RefineArguments,
+  type StateArguments,
+} from "./spec.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { defaultLocalDir, STATE_FILE, UNDO_FOLDER } from "../../harness/config.ts";
 import { type Edit, invalid } from "../../harness/edits.ts";
@@ -20,7 +25,7 @@ import {
   SCOPES,
 } from "../../harness/types.ts";
 import type { ModelSettings } from "../../models/model.ts";
-import { type BackendFactory, type BackendSite, Outdated } from "../backend.ts";
+import { type Backend, type BackendSite, Outdated } from "../backend.ts";
 import { NOTE_BYTES, page } from "../output.ts";
 
 /**
@@ -90,40 +95,47 @@ function basisOf(changes: readonly EntryChange[]): string {
   return fingerprint(changes.map(({ before }) => substanceOf(before)));
 }
 
-/** The call's edits. Its authority came from `scope`, so no id's prefix may choose another. */
-function editsWithin(scope: HarnessScope, args: JsonObject): Edit[] {
-  const other = checkEdits(args.edits, scope).find((edit) => edit.scope !== scope)?.scope;
-  if (!other) return args.edits as unknown as Edit[];
+/** A call's authority came from `scope`, so no id's prefix may choose another. */
+function checkWithin(scope: HarnessScope, edits: readonly Edit[]): void {
+  const other = checkEdits(edits, scope).find((edit) => edit.scope !== scope)?.scope;
+  if (!other) return;
   throw invalid(
     `an id starts with "${other}:", but this call's scope is ${scope}`,
     `set "scope" to "${other}", if this tool offers it. No edit was applied`,
   );
 }
 
-/** `harness.get_state` and `harness.refine`. The folders are fixed, so no argument is a path. */
-export const harnessBackend: BackendFactory = (tool, { workspace, redact }) => {
-  const scopeOf = (args: JsonObject) => (args.scope ?? tool.settings) as HarnessScope;
-  if (tool.implementation.backend === "harness.get_state") {
-    return {
-      async call(args: JsonObject) {
-        const state = await harnessFor(workspace, scopeOf(args)).snapshot(scopeOf(args));
-        const offset = args.offset as number ?? 0;
-        return page(redact(JSON.stringify(state)), offset, tool.maxOutputBytes - NOTE_BYTES);
-      },
-    };
-  }
+/** `harness.get_state`. The folders are fixed, so no argument of either tool is a path. */
+export function getState(
+  byDefault: HarnessScope,
+  tool: BoundTool,
+  { workspace, redact }: BackendSite,
+): Backend<StateArguments> {
   return {
-    async propose(args, { signal, runId }) {
-      const scope = scopeOf(args);
-      const [harness, edits] = [harnessFor(workspace, scope), editsWithin(scope, args)];
+    async call({ scope = byDefault, offset = 0 }) {
+      const state = await harnessFor(workspace, scope).snapshot(scope);
+      return page(redact(JSON.stringify(state)), offset, tool.maxOutputBytes - NOTE_BYTES);
+    },
+  };
+}
+
+/** `harness.refine`. */
+export function refine(
+  byDefault: HarnessScope,
+  { workspace, redact }: BackendSite,
+): Backend<RefineArguments> {
+  return {
+    async propose({ scope = byDefault, edits, ...args }, { signal, runId }) {
+      checkWithin(scope, edits);
+      const harness = harnessFor(workspace, scope);
       const changes = await harness.preview(edits, scope);
       const shown = changes.filter(({ before, after }) => before || after);
       const basis = basisOf(changes);
-      const refine = () =>
-        harness.refine(args.summary as string, edits, {
+      const apply = () =>
+        harness.refine(args.summary, edits, {
           scope,
-          evidence: args.evidence as string | undefined,
-          expectedOutcome: args.expected_outcome as string | undefined,
+          evidence: args.evidence,
+          expectedOutcome: args.expected_outcome,
           runId,
           signal,
           check(changes) {
@@ -133,8 +145,8 @@ export const harnessBackend: BackendFactory = (tool, { workspace, redact }) => {
       return {
         basis,
         diff: () => shown.map((change) => diffOf(scope, redactDeep(change, redact))).join("\n"),
-        carryOut: async () => JSON.stringify(await refine()),
+        carryOut: async () => JSON.stringify(await apply()),
       };
     },
   };
-};
+}

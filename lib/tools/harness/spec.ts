@@ -2,6 +2,7 @@
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { realPathIfVisible } from "../../base/paths.ts";
+import { objectSchema, type ValueOf } from "../../base/typed_schema.ts";
 import { table } from "../../config/fields.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { type HarnessConfig, loadConfig, STATE_FILE } from "../../harness/config.ts";
@@ -13,7 +14,7 @@ import {
 } from "../../harness/schemas.ts";
 import { type HarnessScope, SCOPES } from "../../harness/types.ts";
 import type { Grant } from "../../sandbox/grants.ts";
-import { type Binding, builtin, type Implementation, objectSchema } from "../implementation.ts";
+import { type Binding, builtin, type Implementation, typed } from "../implementation.ts";
 
 /** The harness's folders for runs in this workspace, with symlinks left as they are. */
 export function harnessConfig({ root, locations }: Workspace): HarnessConfig {
@@ -61,37 +62,42 @@ function scopesOf(binding: Binding): HarnessScope[] {
   return SCOPES.filter((scope) => named.includes(scope));
 }
 
+const stateParameters = (scopes: HarnessScope[]) =>
+  objectSchema({
+    scope: scopeArgument(scopes),
+    offset: { type: "integer", minimum: 0, description: "The byte to go on from, if cut" },
+  });
+const refineParameters = (scopes: HarnessScope[]) =>
+  objectSchema({ ...REFINE_FIELDS, scope: scopeArgument(scopes) }, ["summary", "edits"]);
+
+export type StateArguments = ValueOf<ReturnType<typeof stateParameters>>;
+export type RefineArguments = ValueOf<ReturnType<typeof refineParameters>>;
+
 export const harnessGetState: Implementation = {
-  ...builtin("harness.get_state", "harness.get_state"),
+  ...builtin("harness.get_state"),
   restrictions: ["scopes"],
   define(binding) {
     const scopes = scopesOf(binding);
-    return {
+    return typed({
       description: GET_STATE_DESCRIPTION,
-      parameters: objectSchema({
-        scope: scopeArgument(scopes),
-        offset: { type: "integer", minimum: 0, description: "The byte to go on from, if cut" },
-      }),
+      parameters: stateParameters(scopes),
       capabilities: ["read_only"],
       repeatable: true,
-      settings: scopes[0],
+      load: async (...at) => (await import("./backend.ts")).getState(scopes[0]!, ...at),
       supervisorGrants: scopeGrants(binding.workspace, scopes, ["read"]),
-    };
+    });
   },
 };
 
 /** The global scope reaches the prompts of every project and host, so writing it needs more. */
 export const harnessRefine: Implementation = {
-  ...builtin("harness.refine", "harness.refine"),
+  ...builtin("harness.refine"),
   restrictions: ["scopes"],
   define(binding) {
     const scopes = scopesOf(binding);
-    return {
+    return typed({
       description: REFINE_DESCRIPTION,
-      parameters: objectSchema({ ...REFINE_FIELDS, scope: scopeArgument(scopes) }, [
-        "summary",
-        "edits",
-      ]),
+      parameters: refineParameters(scopes),
       capabilities: scopes[0] === "global"
         ? ["workspace_write", "external_side_effect"]
         : ["workspace_write"],
@@ -99,8 +105,8 @@ export const harnessRefine: Implementation = {
         ? [{ argument: "scope", equals: "global", capabilities: ["external_side_effect"] }]
         : [],
       repeatable: false,
-      settings: scopes[0],
+      load: async (_, site) => (await import("./backend.ts")).refine(scopes[0]!, site),
       supervisorGrants: scopeGrants(binding.workspace, scopes, ["read", "write"]),
-    };
+    });
   },
 };

@@ -1,6 +1,5 @@
 import { CtxError } from "../../base/errors.ts";
 import { fingerprint } from "../../base/hash.ts";
-import type { JsonObject } from "../../base/json.ts";
 import {
   fromColumn,
   headLines,
@@ -9,31 +8,25 @@ import {
   linesIn,
 } from "../../base/line_range.ts";
 import { utf8 } from "../../base/text.ts";
-import type { RetrievalSettings } from "./spec.ts";
+import type { BoundTool } from "../implementation.ts";
+import type { GetArguments, SearchArguments } from "./spec.ts";
 import { prepareQuery } from "../../retrieval/prepare_query.ts";
 import { selects } from "../../retrieval/source_filter.ts";
 import { markStale, workspacePath } from "../../retrieval/stale.ts";
-import type { BackendFactory, ToolResult } from "../backend.ts";
+import type { Backend, BackendSite } from "../backend.ts";
 import { sandboxFor } from "../builtin_worker.ts";
-
-type SearchArguments = {
-  query: string;
-  limit?: number;
-  mode?: "keyword" | "semantic" | "hybrid";
-  filters?: { source?: string; since?: string };
-};
 
 /**
  * A document with the lines of its body that were asked for, cut so that the whole stays valid JSON
  * within `maxBytes`. Unless that is all of the body, it says which lines it holds.
  */
 function fitted(
-  head: JsonObject,
+  head: object,
   lines: string,
   range: LineRange,
   total_lines: number,
   maxBytes: number,
-): JsonObject {
+): object {
   const { start_line = 1 } = range;
   const isRange = (range.start_line ?? range.end_line ?? range.start_column) !== undefined;
   const whole = fromColumn(lines, range);
@@ -52,72 +45,75 @@ function fitted(
   }
 }
 
-/** Search and get. The supervisor embeds the query, so the Worker needs only to read the index. */
-export const retrievalBackend: BackendFactory = (tool, site) => {
+/** The supervisor embeds the query, so the Worker needs only to read the index. */
+export function searchBackend(
+  allowed: string[] | undefined,
+  tool: BoundTool,
+  site: BackendSite,
+): Backend<SearchArguments> {
   const { workspace, consent } = site;
   const { indexPath } = workspace;
-  const { sources: allowed } = tool.settings as RetrievalSettings;
   const sandbox = sandboxFor(site, tool.workerGrants);
-
-  async function search(
-    { filters = {}, ...request }: SearchArguments,
-    signal: AbortSignal,
-  ): Promise<ToolResult> {
-    const { source, since } = filters;
-    const sources = source === undefined
-      ? allowed
-      : allowed
-      ? allowed.filter((name) => selects([source], name))
-      : [source];
-    const query = await prepareQuery(workspace, { ...request, sources, since }, {
-      consent,
-      signal,
-      fallback: true,
-    });
-    const results = markStale(
-      workspace,
-      await sandbox.call("search", { indexPath, query }, signal),
-    );
-    const shown = results.map((hit) => ({
-      path: workspacePath(workspace, hit),
-      digest: fingerprint(hit.snippet).slice(0, 8),
-    }));
-    return { content: JSON.stringify({ results }), shown };
-  }
-
-  async function get(
-    { id, ...range }: { id: string } & LineRange,
-    signal: AbortSignal,
-  ): Promise<ToolResult> {
-    const found = await sandbox.call("get", { indexPath, id, sources: allowed }, signal);
-    // One answer for both cases, so that a model cannot probe another source's ids.
-    if (!found) {
-      throw new CtxError(
-        "not_found",
-        `no document with the id ${JSON.stringify(id)} is in this tool's sources`,
-      );
-    }
-    // The chunks would only repeat the body.
-    const { body, chunks: _chunks, ...head } = found;
-    const lines = site.redact(linesIn(body, range, head.source_id));
-    const document = fitted(
-      head as unknown as JsonObject,
-      lines,
-      range,
-      lineCount(body),
-      tool.maxOutputBytes,
-    );
-    return {
-      content: JSON.stringify(document),
-      shown: [{ path: workspacePath(workspace, found) }],
-    };
-  }
-
   return {
     warm: () => sandbox.start(),
-    call: (args, { signal }) =>
-      tool.implementation.backend === "retrieval.search"
-        ? search(args as SearchArguments, signal)
-        : get(args as { id: string }, signal),
+    async call({ filters = {}, ...request }, { signal }) {
+      const { source, since } = filters;
+      const sources = source === undefined
+        ? allowed
+        : allowed
+        ? allowed.filter((name) => selects([source], name))
+        : [source];
+      const query = await prepareQuery(workspace, { ...request, sources, since }, {
+        consent,
+        signal,
+        fallback: true,
+      });
+      const results = markStale(
+        workspace,
+        await sandbox.call("search", { indexPath, query }, signal),
+      );
+      const shown = results.map((hit) => ({
+        path: workspacePath(workspace, hit),
+        digest: fingerprint(hit.snippet).slice(0, 8),
+      }));
+      return { content: JSON.stringify({ results }), shown };
+    },
   };
-};
+}
+
+export function getBackend(
+  allowed: string[] | undefined,
+  tool: BoundTool,
+  site: BackendSite,
+): Backend<GetArguments> {
+  const { workspace } = site;
+  const { indexPath } = workspace;
+  const sandbox = sandboxFor(site, tool.workerGrants);
+  return {
+    warm: () => sandbox.start(),
+    async call({ id, ...range }, { signal }) {
+      const found = await sandbox.call("get", { indexPath, id, sources: allowed }, signal);
+      // One answer for both cases, so that a model cannot probe another source's ids.
+      if (!found) {
+        throw new CtxError(
+          "not_found",
+          `no document with the id ${JSON.stringify(id)} is in this tool's sources`,
+        );
+      }
+      // The chunks would only repeat the body.
+      const { body, chunks: _chunks, ...head } = found;
+      const lines = site.redact(linesIn(body, range, head.source_id));
+      const document = fitted(
+        head,
+        lines,
+        range,
+        lineCount(body),
+        tool.maxOutputBytes,
+      );
+      return {
+        content: JSON.stringify(document),
+        shown: [{ path: workspacePath(workspace, found) }],
+      };
+    },
+  };
+}

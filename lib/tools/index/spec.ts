@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import type { JsonObject } from "../../base/json.ts";
 import { LINE_RANGE } from "../../base/line_range.ts";
 import { suggest } from "../../base/suggest.ts";
+import { objectSchema, type ValueOf } from "../../base/typed_schema.ts";
 import { table, text, texts } from "../../config/fields.ts";
 import { embeddingEndpoint } from "../../config/providers.ts";
 import { sourceNames } from "../../config/workspace.ts";
@@ -13,13 +14,8 @@ import {
   builtin,
   type Definition,
   type Implementation,
-  objectSchema,
+  typed,
 } from "../implementation.ts";
-
-/** The sources that a retrieval tool may see; undefined for all of them. */
-export interface RetrievalSettings {
-  sources: string[] | undefined;
-}
 
 function allowedSources(binding: Binding): string[] | undefined {
   const known = [...sourceNames(binding.workspace.config), ...binding.hostSources];
@@ -53,21 +49,6 @@ function allowedSources(binding: Binding): string[] | undefined {
   return both;
 }
 
-function reading(binding: Binding, description: string, parameters: JsonObject): Definition {
-  const { indexPath, config } = binding.workspace;
-  const sources = allowedSources(binding);
-  return {
-    description,
-    parameters,
-    capabilities: ["read_only"],
-    repeatable: true,
-    settings: { sources } satisfies RetrievalSettings,
-    workerGrants: [{ kind: "read", target: dirname(indexPath), why: "reads the index" }],
-    sources: sources ?? sourceNames(config),
-    subjects: ["db"],
-  };
-}
-
 function embeddingGrants({ workspace }: Binding): Grant[] {
   const endpoint = embeddingEndpoint(workspace.config);
   if (!endpoint) return [];
@@ -76,11 +57,26 @@ function embeddingGrants({ workspace }: Binding): Grant[] {
   return [{ kind: "net", target: netTarget(endpoint.url), why }, ...key];
 }
 
+/** What a tool needs to `get` from the index, or to `search` it, which may embed the query. */
+export function indexAccess(binding: Binding, use: "search" | "get") {
+  const { indexPath, config } = binding.workspace;
+  const allowed = allowedSources(binding);
+  const parts = {
+    capabilities: ["read_only"],
+    repeatable: true,
+    workerGrants: [{ kind: "read", target: dirname(indexPath), why: "reads the index" }],
+    supervisorGrants: use === "search" ? embeddingGrants(binding) : [],
+    sources: allowed ?? sourceNames(config),
+    subjects: use === "search" ? ["db", "embedding"] : ["db"],
+  } satisfies Partial<Definition>;
+  return { ...parts, allowed };
+}
+
 const SEARCH_ARGUMENTS = {
   query: { type: "string", description: "A question, or words to look for" },
   limit: { type: "integer", minimum: 1, maximum: 100, description: "The most results to return" },
   mode: { type: "string", enum: ["keyword", "semantic", "hybrid"] },
-};
+} as const satisfies JsonObject;
 
 const FILTERS = objectSchema({
   source: { type: "string", description: "Only this source, as TYPE or TYPE:NAME" },
@@ -90,32 +86,40 @@ const FILTERS = objectSchema({
   },
 });
 
+const SEARCH = objectSchema({ ...SEARCH_ARGUMENTS, filters: FILTERS }, ["query"]);
+const GET = objectSchema({
+  id: { type: "string", description: "The id from a search result" },
+  ...LINE_RANGE,
+}, ["id"]);
+
+export type SearchArguments = ValueOf<typeof SEARCH>;
+export type GetArguments = ValueOf<typeof GET>;
+
 export const search: Implementation = {
-  ...builtin("retrieval.search", "retrieval.search"),
+  ...builtin("retrieval.search"),
   restrictions: ["sources"],
-  define: (binding) => ({
-    ...reading(
-      binding,
-      "Search the indexed documents. Gives the id, path, lines and a snippet of each match.",
-      objectSchema({ ...SEARCH_ARGUMENTS, ...binding.direct ? { filters: FILTERS } : {} }, [
-        "query",
-      ]),
-    ),
-    supervisorGrants: embeddingGrants(binding),
-    subjects: ["db", "embedding"],
-  }),
+  define(binding) {
+    const { allowed, ...access } = indexAccess(binding, "search");
+    return typed({
+      ...access,
+      description:
+        "Search the indexed documents. Gives the id, path, lines and a snippet of each match.",
+      parameters: binding.direct ? SEARCH : objectSchema(SEARCH_ARGUMENTS, ["query"]),
+      load: async (...at) => (await import("./backend.ts")).searchBackend(allowed, ...at),
+    });
+  },
 };
 
 export const get: Implementation = {
-  ...builtin("retrieval.get", "retrieval.get"),
+  ...builtin("retrieval.get"),
   restrictions: ["sources"],
-  define: (binding) =>
-    reading(
-      binding,
-      "Read a whole indexed document.",
-      objectSchema({
-        id: { type: "string", description: "The id from a search result" },
-        ...LINE_RANGE,
-      }, ["id"]),
-    ),
+  define(binding) {
+    const { allowed, ...access } = indexAccess(binding, "get");
+    return typed({
+      ...access,
+      description: "Read a whole indexed document.",
+      parameters: GET,
+      load: async (...at) => (await import("./backend.ts")).getBackend(allowed, ...at),
+    });
+  },
 };

@@ -1,16 +1,20 @@
 import { CtxError } from "../../base/errors.ts";
 import { revealSecrets } from "../../base/secrets.ts";
 import { oneLine } from "../../base/text.ts";
-import type { LuaSettings } from "./spec.ts";
+import type { BoundTool } from "../implementation.ts";
 import { defaultRunner } from "../../lua/default_runner.ts";
-import { ScriptError, type ScriptHost } from "../../lua/job.ts";
-import { asText, type BackendFactory, OutcomeUnknown } from "../backend.ts";
+import { ScriptError, type ScriptHost, type ScriptJob } from "../../lua/job.ts";
+import { asText, type Backend, type BackendSite, OutcomeUnknown } from "../backend.ts";
 
 const LOG_LINES_KEPT = 5;
 
 /** Runs a script in a fresh VM for each call, so a resumed run finds it exactly as a new one does. */
-export const luaBackend: BackendFactory = (tool, { workspace, consent, redact, shared }) => {
-  const { job, sources } = tool.settings as LuaSettings;
+export function luaBackend(
+  job: ScriptJob,
+  sources: string[] | undefined,
+  tool: BoundTool,
+  { workspace, consent, redact, shared }: BackendSite,
+): Backend {
   const { runner } = shared.get("lua", () => {
     const runner = defaultRunner();
     return { runner, close: async () => await (await runner)[Symbol.asyncDispose]() };
@@ -44,4 +48,4 @@ export const luaBackend: BackendFactory = (tool, { workspace, consent, redact, s
       }
     },
   };
-};
+}

@@ -11,10 +11,7 @@ import { scriptGrants } from "../../lua/grants.ts";
 import type { Script, ScriptJob } from "../../lua/job.ts";
 import { readScript } from "../../lua/read_script.ts";
 import type { Binding, Definition, Implementation } from "../implementation.ts";
-import { type RetrievalSettings, search } from "../index/spec.ts";
-
-/** What the backend gets: the job, and the sources that `context` may see. */
-export type LuaSettings = RetrievalSettings & { job: ScriptJob };
+import { indexAccess, search } from "../index/spec.ts";
 
 /** Reports a fault at a key of the manifest. */
 type Report = (key: string, message: string, hint: string) => void;
@@ -66,7 +63,7 @@ function define(name: string, manifest: LuaToolConfig, binding: Binding): Defini
   const connects = apis.includes("http");
   // `context` needs what the search tool needs, all in the supervisor. `[config]` is the script's.
   const reading = apis.includes("context")
-    ? search.define({ ...binding, config: () => undefined })
+    ? indexAccess({ ...binding, config: () => undefined }, "search")
     : undefined;
   const job: ScriptJob = { script, kind: "tool", access, timeoutSeconds: timeout_seconds };
   const files = typeof input_schema === "string" ? [manifest.path, input_schema] : [manifest.path];
@@ -76,7 +73,7 @@ function define(name: string, manifest: LuaToolConfig, binding: Binding): Defini
     // Of the host APIs, only `http` can change anything.
     capabilities: connects ? ["network", "external_side_effect"] : ["read_only"],
     repeatable: !connects,
-    settings: { sources: undefined, ...reading?.settings as object, job } satisfies LuaSettings,
+    load: async (...at) => (await import("./backend.ts")).luaBackend(job, reading?.allowed, ...at),
     pinned,
     workerGrants: scriptGrants(script, access),
     supervisorGrants: [...reading?.workerGrants ?? [], ...reading?.supervisorGrants ?? []],
@@ -109,7 +106,6 @@ export function luaImplementation(
     id: `lua.${name}`,
     version: "1",
     trust: "lua_privileged",
-    backend: "lua",
     restrictions: manifest.host_apis.includes("context") ? search.restrictions : [],
     define: (binding) => define(name, manifest, binding),
   };

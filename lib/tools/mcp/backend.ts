@@ -1,10 +1,11 @@
 import { CtxError } from "../../base/errors.ts";
 import { suggest } from "../../base/suggest.ts";
 import { oneLine } from "../../base/text.ts";
+import type { BoundTool } from "../implementation.ts";
 import type { McpToolSettings } from "./spec.ts";
 import { runsDir } from "../../config/state_dir.ts";
 import { whileServing } from "../../sandbox/running.ts";
-import type { BackendFactory } from "../backend.ts";
+import type { Backend, BackendSite } from "../backend.ts";
 import { resultText } from "./content.ts";
 import type { ListedTool, Listing } from "./listing.ts";
 import type { McpSession } from "./session.ts";
@@ -22,8 +23,11 @@ function find(
 }
 
 /** A tool of an MCP server. The SDK loads, and the server starts, only once that was approved. */
-export const mcpBackend: BackendFactory = (tool, { workspace, shared, redact }) => {
-  const settings = tool.settings as McpToolSettings;
+export function mcpBackend(
+  settings: McpToolSettings,
+  tool: BoundTool,
+  { workspace, shared, redact }: BackendSite,
+): Backend {
   let session: McpSession;
   let listed: ListedTool;
   const unusable = () => `the MCP server's tool cannot be used: ${listed.flaw}`;
@@ -56,4 +60,4 @@ export const mcpBackend: BackendFactory = (tool, { workspace, shared, redact }) 
       return resultText(result);
     },
   };
-};
+}

@@ -151,7 +151,7 @@ function define(binding: Binding, serverName: string, toolName: string): Definit
     parameters,
     capabilities,
     repeatable: false,
-    settings,
+    load: async (...at) => (await import("./backend.ts")).mcpBackend(settings, ...at),
     pinned: launch,
     serverScripts,
     supervisorGrants: grantsOf(settings),
@@ -196,7 +196,6 @@ export function mcpTool(
     id: `mcp.${rest}`,
     version: "1",
     trust: "mcp_external",
-    backend: "mcp",
     define: (binding) => define(binding, serverName, toolName),
   };
 }

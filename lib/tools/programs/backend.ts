@@ -3,19 +3,20 @@ import { CtxError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { revealSecrets } from "../../base/secrets.ts";
+import type { FileScope } from "../files/scope.ts";
 import { fillArgv } from "./argv_template.ts";
-import { type CommandSettings, DEFAULT_TIMEOUT_SECONDS } from "./spec.ts";
+import { KEPT_BYTES, programResult } from "./program_result.ts";
+import { type CommandSettings, DEFAULT_TIMEOUT_SECONDS, type ExecArguments } from "./spec.ts";
 import { scriptHash } from "./scripts.ts";
 import { runsDir } from "../../config/state_dir.ts";
 import { resourcePath } from "../../config/workspace.ts";
 import type { BoundTool } from "../implementation.ts";
 import { startFault } from "../../sandbox/os/report.ts";
 import type { Program } from "../../sandbox/process.ts";
-import { type BackendFactory, type BackendSite, OutcomeUnknown } from "../backend.ts";
-import { locate } from "../files/fence.ts";
-import { fenceOf } from "../files/read_backend.ts";
-import { launcherOf } from "./launcher.ts";
-import { KEPT_BYTES, programResult } from "./program_result.ts";
+import { type Backend, type BackendSite, OutcomeUnknown } from "../backend.ts";
+import { type Fence, locate } from "../files/fence.ts";
+import { fenceOf } from "../files/fence_of.ts";
+import { launcherOf, requireSandbox } from "./launcher.ts";
 import { type Ran, runProgram } from "./run_program.ts";
 
 /** Room for the words that the lifecycle puts before a timeout's output. */
@@ -33,10 +34,10 @@ function checkStarted({ status, stdout, stderr, report }: Ran): void {
   });
 }
 
-function execJob(tool: BoundTool, site: BackendSite, args: JsonObject): Job {
-  const [program, ...rest] = args.argv as [string, ...string[]];
-  const folder = args.cwd as string || ".";
-  const cwd = locate(fenceOf(tool, site), folder, "enter");
+function execJob(fence: Fence, args: ExecArguments): Job {
+  const [program, ...rest] = args.argv;
+  const folder = args.cwd || ".";
+  const cwd = locate(fence, folder, "enter");
   if (!statIfPresent(cwd)?.isDirectory) {
     throw new CtxError("not_found", `cwd ${JSON.stringify(folder)} is not a folder`);
   }
@@ -49,12 +50,16 @@ function execJob(tool: BoundTool, site: BackendSite, args: JsonObject): Job {
   return {
     argv: [isPath ? resolve(cwd, program) : program, ...rest],
     cwd,
-    timeoutSeconds: args.timeout_seconds as number ?? DEFAULT_TIMEOUT_SECONDS,
+    timeoutSeconds: args.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS,
   };
 }
 
-function commandJob(tool: BoundTool, { workspace }: BackendSite, args: JsonObject): Job {
-  const settings = tool.settings as CommandSettings;
+function commandJob(
+  settings: CommandSettings,
+  tool: BoundTool,
+  { workspace }: BackendSite,
+  args: JsonObject,
+): Job {
   // The plan was made before any prompt, wait or earlier call, each of which leaves time for an edit.
   for (const { name, hash } of settings.scripts) {
     if (hash === null || hash === scriptHash(resourcePath(workspace, name))) continue;
@@ -70,13 +75,17 @@ function commandJob(tool: BoundTool, { workspace }: BackendSite, args: JsonObjec
   return { argv, cwd: workspace.root, timeoutSeconds: settings.timeoutSeconds };
 }
 
-/** `process.exec`, `workspace.exec` and `builtin.command`. An exit with any code is a result, not an error. */
-export const processBackend: BackendFactory = (tool, site) => {
-  const jobOf = tool.implementation.backend === "process.exec" ? execJob : commandJob;
-  const { env: written = {} } = tool.settings as Partial<CommandSettings>;
+/** An exit with any code is a result, not an error. */
+async function programBackend<Args>(
+  jobOf: (args: Args) => Job,
+  written: CommandSettings["env"],
+  tool: BoundTool,
+  site: BackendSite,
+): Promise<Backend<Args>> {
+  if (tool.sandbox) await requireSandbox(site);
   return {
     propose(args, { signal, runId, callId, resultNumber: number }) {
-      const { timeoutSeconds, ...program } = jobOf(tool, site, args);
+      const { timeoutSeconds, ...program } = jobOf(args);
       const carryOut = async () => {
         const env = revealSecrets(written) as Record<string, string>;
         const call = { folder: runsDir(site.workspace)!, runId, callId };
@@ -96,4 +105,23 @@ export const processBackend: BackendFactory = (tool, site) => {
       return { carryOut };
     },
   };
-};
+}
+
+/** `process.exec` and `workspace.exec`. */
+export function execBackend(
+  scope: FileScope,
+  env: CommandSettings["env"],
+  tool: BoundTool,
+  site: BackendSite,
+): Promise<Backend<ExecArguments>> {
+  return programBackend((args) => execJob(fenceOf(scope, site), args), env, tool, site);
+}
+
+/** `builtin.command`. */
+export function commandBackend(
+  settings: CommandSettings,
+  tool: BoundTool,
+  site: BackendSite,
+): Promise<Backend> {
+  return programBackend((args) => commandJob(settings, tool, site, args), settings.env, tool, site);
+}

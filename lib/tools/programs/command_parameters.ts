@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { objectSchema } from "../implementation.ts";
+import { objectSchema } from "../../base/typed_schema.ts";
 
 function entriesOf(written: JsonObject | Json[]): [string, Json][] {
   if (!Array.isArray(written)) return Object.entries(written);

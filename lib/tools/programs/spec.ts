@@ -2,6 +2,7 @@ import { basename, resolve } from "node:path";
 import * as z from "zod/mini";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { schemaFault } from "../../base/json_schema.ts";
+import { objectSchema, type ValueOf } from "../../base/typed_schema.ts";
 import { anyTable, envName, or, seconds, table, textOrSecret, texts } from "../../config/fields.ts";
 import { sandboxFields } from "../../config/sandbox_fields.ts";
 import { resourcePath } from "../../config/workspace.ts";
@@ -15,7 +16,7 @@ import {
   builtin,
   type Definition,
   type Implementation,
-  objectSchema,
+  typed,
 } from "../implementation.ts";
 import { sandboxed, sandboxKeysIn } from "./sandboxed.ts";
 import { scriptHash, scriptIndex } from "./scripts.ts";
@@ -46,21 +47,25 @@ const EXEC_PARAMETERS = objectSchema({
   },
 }, ["argv"]);
 
+export type ExecArguments = ValueOf<typeof EXEC_PARAMETERS>;
+
 function execDefinition(binding: Binding, env: CommandSettings["env"]): Definition {
-  return {
+  const { scope } = fileScope(binding);
+  return typed({
     description: "Run a program, with no shell and no input. Gives its exit code and output.",
     parameters: EXEC_PARAMETERS,
     capabilities: ["process_execute"],
     repeatable: false,
     incidental: ["timeout_seconds", "cwd"],
-    settings: { ...fileScope(binding).scope, env },
+    scope,
+    load: async (...at) => (await import("./backend.ts")).execBackend(scope, env, ...at),
     supervisorGrants: programGrants(ANY, "runs the approved program"),
     warning: `The program${givenText(env)} ${UNFENCED}.`,
-  };
+  });
 }
 
 export const processExec: Implementation = {
-  ...builtin("process.exec", "process.exec"),
+  ...builtin("process.exec"),
   define(binding) {
     const config = binding.config(table({ env: environment }));
     return config && execDefinition(binding, config.env);
@@ -68,7 +73,7 @@ export const processExec: Implementation = {
 };
 
 export const workspaceExec: Implementation = {
-  ...builtin("workspace.exec", "process.exec"),
+  ...builtin("workspace.exec"),
   define(binding) {
     const config = binding.config(table({ env: environment, ...sandboxFields }));
     if (!config) return;
@@ -109,7 +114,7 @@ export interface CommandSettings extends ArgvTemplate {
 }
 
 export const command: Implementation = {
-  ...builtin("command", "process.command"),
+  ...builtin("command"),
   define(binding) {
     const { workspace } = binding;
     const config = binding.config(commandConfig);
@@ -144,18 +149,19 @@ export const command: Implementation = {
         "add sandbox = true, or remove it",
       );
     }
+    const settings: CommandSettings = {
+      argv,
+      properties,
+      env: config.env,
+      timeoutSeconds: config.timeout_seconds,
+      scripts: scripts.map((name, index) => ({ name, hash: hashes[index]! })),
+    };
     return {
       description: `Run ${config.argv.join(" ")}. Gives its exit code and output.`,
       parameters,
       capabilities: ["process_execute"],
       repeatable: false,
-      settings: {
-        argv,
-        properties,
-        env: config.env,
-        timeoutSeconds: config.timeout_seconds,
-        scripts: scripts.map((name, index) => ({ name, hash: hashes[index]! })),
-      } satisfies CommandSettings,
+      load: async (...at) => (await import("./backend.ts")).commandBackend(settings, ...at),
       pinned: files.length ? hashes : undefined,
       files,
       supervisorGrants: programGrants(argv[0]!, "runs the approved command"),

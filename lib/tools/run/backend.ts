@@ -1,14 +1,12 @@
 import { CtxError } from "../../base/errors.ts";
-import type { Backend, BackendFactory } from "../backend.ts";
+import type { Backend } from "../backend.ts";
 import { page } from "../output.ts";
+import type { ReopenArguments } from "./spec.ts";
 
-const reopen: Backend = {
+export const reopen: Backend<ReopenArguments> = {
   async call({ result, offset = 0 }, context) {
-    const earlier = await context.earlierResult(result as number);
+    const earlier = await context.earlierResult(result);
     if (!earlier) throw new CtxError("not_found", `this run has no result ${result}`);
-    return page(earlier.text, offset as number, earlier.pageBytes);
+    return page(earlier.text, offset, earlier.pageBytes);
   },
 };
-
-/** `runtime.reopen`. The run itself carries out `agent.invoke`. */
-export const runBackend: BackendFactory = () => reopen;
