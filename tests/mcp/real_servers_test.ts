@@ -31,7 +31,7 @@ Deno.test("an agent uses server-everything, and reads its content of every kind"
     .map(({ output }) => output);
   assert.equal(echo, "Echo: héllo 世界");
   assert.match(badSum, /^error: invalid arguments: a: /);
-  assert.match(image, /\n\[image: image\/png, \d+ bytes, not shown\]\n/);
+  assert.match(image, /\n\[image: image\/png, \d+ bytes\]\n/);
   assert.match(links, /\[link: demo:\/\/resource\//);
   assert.match(resource, /\[resource: demo:\/\/resource\/.*\]\nResource 1/);
   assert.equal(typeof JSON.parse(structured).temperature, "number");

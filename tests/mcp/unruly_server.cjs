@@ -36,6 +36,7 @@ const calls = {
   refuse: (_, id) => send({ id, error: { code: -32000, message: "not today" } }),
   hang: () => {},
   gives: ({ result }) => result,
+  fixture: () => JSON.parse(fs.readFileSync("result.json")),
   slow({ ms }, id, { progressToken } = {}) {
     const params = { progressToken, progress: 0 };
     const report = () => (params.progress++, send({ method: "notifications/progress", params }));

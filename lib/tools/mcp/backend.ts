@@ -6,7 +6,7 @@ import type { McpToolSettings } from "./spec.ts";
 import { runsDir } from "../../config/state_dir.ts";
 import { whileServing } from "../../sandbox/running.ts";
 import type { Backend, BackendSite } from "../backend.ts";
-import { resultText } from "./content.ts";
+import { resultParts } from "./content.ts";
 import type { ListedTool, Listing } from "./listing.ts";
 import type { McpSession } from "./session.ts";
 
@@ -56,8 +56,10 @@ export function mcpBackend(
         signal,
         () => session.call(listed, args, signal),
       );
-      if (result.isError) throw new CtxError("tool_error", resultText(result));
-      return resultText(result);
+      const content = resultParts(result);
+      if (!result.isError) return { content };
+      const said = content.filter((part) => typeof part === "string");
+      throw new CtxError("tool_error", said.join("\n"));
     },
   };
 }

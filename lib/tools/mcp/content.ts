@@ -1,3 +1,4 @@
+import { imageType, MAX_IMAGE_BYTES } from "../../base/images.ts";
 import {
   canonicalJson,
   isObject,
@@ -6,6 +7,13 @@ import {
   nestsTooDeep,
 } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
+import type { Part } from "../backend.ts";
+
+type Image = Exclude<Part, string>;
+
+const DATA_URL = /^data:[^,]*;base64,/;
+/** Shorter base64 costs little, and could be an ordinary word. */
+const MIN_BINARY_LENGTH = 64;
 
 function note(kind: Json | undefined, ...details: (Json | undefined)[]): string {
   const known = details.filter((detail) => typeof detail === "string" && detail);
@@ -15,6 +23,23 @@ function note(kind: Json | undefined, ...details: (Json | undefined)[]): string 
 function decodedSize(base64: Json | undefined): string | undefined {
   if (typeof base64 !== "string") return;
   return `${Math.floor(base64.length * 3 / 4) - base64.slice(-2).split("=").length + 1} bytes`;
+}
+
+/** The base64 of a block that holds a picture, a sound or a file. */
+function binaryOf({ type, data, resource }: JsonObject): string | undefined {
+  const held = isObject(resource) ? resource.blob : (type === "image" || type === "audio") && data;
+  return typeof held === "string" && held ? held : undefined;
+}
+
+/** A block's picture, if it has one that a model can be given. */
+function imageOf(block: JsonObject): Image | undefined {
+  try {
+    const bytes = Uint8Array.fromBase64(binaryOf(block)?.replace(DATA_URL, "") ?? "");
+    const mediaType = bytes.length <= MAX_IMAGE_BYTES && imageType(bytes);
+    return mediaType ? { mediaType, bytes } : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function blockText(block: JsonObject): string {
@@ -55,27 +80,43 @@ function isRepeated(value: Json, blocks: JsonObject[]): boolean {
   return isSaid(inner) || (Array.isArray(inner) && inner.length > 0 && inner.every(isSaid));
 }
 
-/** Structured content as JSON, with a note in place of each picture, sound or file in it. */
-function structuredText(value: Json, blocks: JsonObject[]): string {
-  const binary = new Set(
-    blocks.map(({ data, resource }) => isObject(resource) ? resource.blob : data),
-  );
-  return JSON.stringify(value, function (this: JsonObject, key, item: Json) {
-    const isBinary = typeof item === "string" && item &&
-      (binary.has(item) || (key === "data" && (this.type === "image" || this.type === "audio")));
-    return isBinary ? note("binary", decodedSize(item)) : item;
-  });
+/** A block, with its picture after a line that marks the place. */
+function blockParts(block: JsonObject): Part[] {
+  const image = imageOf(block);
+  if (!image) return [blockText(block)];
+  const uri = isObject(block.resource) ? block.resource.uri : undefined;
+  return [note("image", uri, image.mediaType, `${image.bytes.length} bytes`), image];
 }
 
-/** A tool's result as a model reads it. Binary content is described, since base64 tells it nothing. */
-export function resultText({ content, structuredContent: structured = null }: JsonObject): string {
+/** Every table in a value, at any depth. */
+function tablesIn(value: Json): JsonObject[] {
+  if (Array.isArray(value)) return value.flatMap(tablesIn);
+  return isObject(value) ? [value, ...Object.values(value).flatMap(tablesIn)] : [];
+}
+
+/** A tool's result as a model gets it. No base64 is given as text, since it tells a model nothing. */
+export function resultParts({ content, structuredContent }: JsonObject): Part[] {
   const blocks = Array.isArray(content) ? content.filter(isObject) : [];
-  const parts = blocks.map(blockText);
+  const structured = nestsTooDeep([structuredContent ?? null, blocks])
+    ? null
+    : structuredContent ?? null;
+  const parts = blocks.flatMap(blockParts);
   // A server is meant to repeat its structured result as text, but many send a summary.
-  if (
-    structured !== null && !nestsTooDeep([structured, blocks]) && !isRepeated(structured, blocks)
-  ) {
-    parts.push(structuredText(structured, blocks));
+  if (structured !== null && !isRepeated(structured, blocks)) {
+    parts.push(JSON.stringify(structured));
   }
-  return parts.join("\n") || "[no content]";
+
+  const binary = new Set(blocks.flatMap((block) => binaryOf(block) ?? []));
+  for (const table of tablesIn(structured)) {
+    const held = binaryOf(table);
+    if (!held || binary.has(held)) continue;
+    binary.add(held);
+    const image = imageOf(table);
+    if (image) parts.push(image);
+  }
+  const long = [...binary].filter((held) => held.length >= MIN_BINARY_LENGTH);
+  const withoutBinary = (text: string) =>
+    long.reduce((rest, held) => rest.replaceAll(held, note("binary", decodedSize(held))), text);
+  if (!parts.some(Boolean)) return ["[no content]"];
+  return parts.map((part) => typeof part === "string" ? withoutBinary(part) : part);
 }
