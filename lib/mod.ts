@@ -21,6 +21,7 @@ export {
   openWorkspace,
 } from "./host/open_workspace.ts";
 
+export type { HistoryOptions } from "./host/history.ts";
 export type { Inspection, ToolInvocation } from "./host/inspect.ts";
 export type { PruneOptions } from "./host/prune.ts";
 export {
@@ -30,6 +31,7 @@ export {
   RunRefused,
 } from "./host/runs.ts";
 export type { Exported } from "./host/travel.ts";
+export type { UsageOptions, UsageReport } from "./host/usage.ts";
 
 export type { RunError, RunEvent } from "./core/events.ts";
 export type { PendingCall, RunRecord } from "./core/record.ts";

@@ -12,6 +12,8 @@ export interface DatabaseFormat {
   applicationId: number;
   /** Step N takes version N to N + 1. A released step never changes. */
   migrations: readonly string[];
+  /** Makes anew what is derived from the stored data, in the transaction of a migration. */
+  rebuild?(db: DatabaseSync): void;
   /** The oldest version that a reader can use without migrating it; by default only the newest. */
   readableFrom?: number;
   synchronous: "FULL" | "NORMAL";
@@ -88,7 +90,9 @@ function migrate(db: DatabaseSync, path: string, format: DatabaseFormat): void {
   enableWal(db);
   transaction(db, () => {
     // Read again under the write lock: another process may have got here first.
-    for (const step of format.migrations.slice(checkedVersion(db, path, format))) db.exec(step);
+    const steps = format.migrations.slice(checkedVersion(db, path, format));
+    for (const step of steps) db.exec(step);
+    if (steps.length) format.rebuild?.(db);
     db.exec(`PRAGMA application_id = ${format.applicationId};
       PRAGMA user_version = ${format.migrations.length}`);
   });

@@ -82,6 +82,9 @@ const toolResult = object({
   touched: optional(z.array(fileChange)),
 });
 
+/** The case of a batch that a run stands for. `position` and `repeat` count from 1. */
+const batchPlace = object({ id: text, case: text, position: line, repeat: line });
+
 const runError = object({ code: text, message: text, hint: optional(text) });
 
 const place = object({
@@ -105,6 +108,9 @@ export const eventSchema = z.discriminatedUnion("type", [
     plan: text,
     /** The alias given with `--model`. */
     model: optional(text),
+    /** The alias that it runs on. */
+    alias: optional(text),
+    batch: optional(batchPlace),
     /** The harness entries put into the prompt, pinned here so that later edits change nothing. */
     harness: optional(text),
     run_key: optional(text),
@@ -178,6 +184,7 @@ export type EventBody<Type extends RunEvent["type"] = RunEvent["type"]> = {
   [Each in Type]: Omit<EventOf<Each>, keyof z.infer<typeof place>>;
 }[Type];
 
+export type BatchPlace = z.infer<typeof batchPlace>;
 export type ImageRef = z.infer<typeof image>;
 export type FileChange = z.infer<typeof fileChange>;
 export type Passage = z.infer<typeof passage>;

@@ -10,6 +10,7 @@ import {
   openCalls,
   type RunState,
   type RunStatus,
+  type Usage,
 } from "./state.ts";
 
 const GO_ON = "Your reply was cut off at the output limit. Go on exactly where it stopped, and " +
@@ -37,9 +38,14 @@ function release(state: RunState, ids: readonly string[] = [state.id]): void {
   for (const { holds } of ancestry(state)) for (const id of ids) holds.delete(id);
 }
 
+/** What one response spent. */
+export function usageOf({ usage, cost_usd }: EventOf<"model_responded">): Usage {
+  return { ...usage, model_turns: 1, cost_usd: cost_usd ?? null };
+}
+
 function respond(state: RunState, event: EventOf<"model_responded">): void {
   if (state.turn) throw damaged(event, "the turn before it is unfinished");
-  const { text, usage, replay, cost_usd = null } = event;
+  const { text, usage, replay } = event;
   const calls = event.calls.map((requested) => {
     const { id } = requested;
     if (state.calls.has(id)) throw damaged(event, `the call id "${id}" is reused`);
@@ -53,7 +59,7 @@ function respond(state: RunState, event: EventOf<"model_responded">): void {
   state.turn = { response: event, calls };
   if (calls.length) state.answerSoFar = "";
 
-  const turn = { ...usage, model_turns: 1, cost_usd };
+  const turn = usageOf(event);
   state.usage = addUsage(state.usage, turn);
   for (const run of ancestry(state)) run.spent = addUsage(run.spent, turn);
   release(state);

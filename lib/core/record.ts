@@ -1,7 +1,7 @@
 // A run at a glance, as commands print it and the library gives it.
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Capability } from "../config/capabilities.ts";
-import type { ApprovalRequest, RunError } from "./events.ts";
+import type { ApprovalRequest, BatchPlace, RunError } from "./events.ts";
 import {
   pendingApproval,
   type RunState,
@@ -33,6 +33,8 @@ export interface PendingCall {
 export interface RunRecord {
   id: string;
   agent: string;
+  /** The alias that it ran on. */
+  model: string;
   status: RunStatus;
   input: string;
   output: string | null;
@@ -42,8 +44,14 @@ export interface RunRecord {
   usage: Usage;
   pending: PendingCall[];
   parent_id: string | null;
+  /** For a run that is a case of a batch. */
+  batch?: BatchPlace;
   created_at: string;
   updated_at: string;
+}
+
+export function modelOf({ alias }: RunState["start"]): string {
+  return alias ?? "unknown";
 }
 
 /** A request of a run, as the operator sees it. */
@@ -82,6 +90,7 @@ export function recordOf(state: RunState, owned = false): RunRecord {
   return {
     id,
     agent: start.agent,
+    model: modelOf(start),
     status: statusOf(state, pending, owned),
     input: start.input,
     output: output?.text ?? null,
@@ -90,6 +99,7 @@ export function recordOf(state: RunState, owned = false): RunRecord {
     usage: state.spent,
     pending,
     parent_id: start.parent_id ?? null,
+    ...start.batch && { batch: start.batch },
     created_at: start.at,
     updated_at: below.map(({ events }) => events.at(-1)!.at).reduce((a, b) => a > b ? a : b),
   };

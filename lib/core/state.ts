@@ -31,6 +31,8 @@ export type RunStatus = (typeof RUN_STATUSES)[number];
 export interface Usage extends TokenUsage {
   model_turns: number;
   cost_usd: number | null;
+  /** When only some of the turns had a price, how many the cost leaves out. */
+  unpriced_turns?: number;
 }
 
 /** A message as the state holds it. Its images are fetched from their blobs when it is sent. */
@@ -114,8 +116,13 @@ export const NO_USAGE: Usage = {
   cost_usd: null,
 };
 
+export function unpricedTurns({ cost_usd, model_turns, unpriced_turns = 0 }: Usage): number {
+  return cost_usd === null ? model_turns : unpriced_turns;
+}
+
 export function addUsage(a: Usage, b: Usage): Usage {
   const written = (a.cache_write_tokens ?? 0) + (b.cache_write_tokens ?? 0);
+  const unpriced = (a.cost_usd ?? b.cost_usd) === null ? 0 : unpricedTurns(a) + unpricedTurns(b);
   return {
     model_turns: a.model_turns + b.model_turns,
     input_tokens: a.input_tokens + b.input_tokens,
@@ -126,6 +133,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cost_usd: b.cost_usd === null
       ? a.cost_usd
       : Math.round(((a.cost_usd ?? 0) + b.cost_usd) * 1e12) / 1e12,
+    ...unpriced && { unpriced_turns: unpriced },
   };
 }
 

@@ -6,9 +6,11 @@ import type { RunState, RunStatus } from "../core/state.ts";
 import { redactedBytes } from "../journal/blobs.ts";
 import { foldTree } from "../core/fold.ts";
 import type { RunFilter, StoredTree } from "../journal/journal.ts";
+import { searchable } from "../journal/listing.ts";
 import { withJournal, withJournalOf } from "../journal/open.ts";
 import { historiesOf, stateOf } from "../journal/rows.ts";
 import type { Identity } from "../resolve/identity.ts";
+import { momentOf, type When } from "./when.ts";
 
 /** A run with its tree. `live` is whether a living process drives that. */
 export interface LoadedRun {
@@ -35,6 +37,17 @@ export interface HistoryOptions {
   limit?: number;
   agent?: string;
   status?: RunStatus;
+  model?: string;
+  /** The id of a batch. */
+  batch?: string;
+  /** Text that the input or the answer has, in any case. */
+  search?: string;
+  /** Runs that started then or later. */
+  since?: When;
+  /** Runs that started before then. */
+  until?: When;
+  /** For the next page: the id of the last run on this one. */
+  after?: string;
 }
 
 function records(workspace: Workspace, filter: RunFilter): Awaitable<RunRecord[]> {
@@ -54,10 +67,12 @@ function records(workspace: Workspace, filter: RunFilter): Awaitable<RunRecord[]
 /** The latest runs, newest first, each followed by its children. */
 export function listRuns(
   workspace: Workspace,
-  { limit = 20, agent, status }: HistoryOptions = {},
+  { limit = 20, agent, status, model, batch, after, search, since, until }: HistoryOptions = {},
 ): Awaitable<RunRecord[]> {
+  const times = { since: momentOf(since), until: momentOf(until) };
+  const text = searchable(search ?? "") || undefined;
   return andThen(
-    records(workspace, { limit, agent, status }),
+    records(workspace, { limit, agent, status, model, batch, after, search: text, ...times }),
     (found) => found.filter((record) => !status || record.status === status).slice(0, limit),
   );
 }

@@ -30,6 +30,7 @@ import { planOf } from "./plans.ts";
 import { type PruneOptions, pruneRuns } from "./prune.ts";
 import { AgentSession, type AgentSessionOptions, resumeRun, runAgent } from "./runs.ts";
 import type { Exported } from "./travel.ts";
+import { sumUsage, type UsageOptions, type UsageReport } from "./usage.ts";
 
 /** The journal in the state folder answers at once, so the library's methods that read it do too. */
 function atOnce<T>(answer: Awaitable<T>): T {
@@ -141,6 +142,11 @@ export class ContextWorkspace {
   /** The latest runs, newest first, each followed by its children. */
   history(options?: HistoryOptions): RunRecord[] {
     return atOnce(listRuns(this.#host.workspace, options));
+  }
+
+  /** What runs have spent, summed by agent, model or day. */
+  usage(options?: UsageOptions): UsageReport {
+    return atOnce(sumUsage(this.#host.workspace, options));
   }
 
   /** All that the journal holds about a run, whichever process drives it. */

@@ -3,6 +3,7 @@ import { InputError } from "../base/errors.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { Pruned } from "../journal/journal.ts";
 import { withJournal } from "../journal/open.ts";
+import { ageOf } from "./when.ts";
 
 /** Which runs to delete. */
 export interface PruneOptions {
@@ -12,11 +13,9 @@ export interface PruneOptions {
   dryRun?: boolean;
 }
 
-const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
-
 function millisecondsIn(age: string): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?)([smhdw])$/.exec(age.trim()) ?? [];
-  if (unit) return Number(amount) * UNIT_SECONDS[unit]! * 1000;
+  const milliseconds = ageOf(age);
+  if (milliseconds !== undefined) return milliseconds;
   throw new InputError("usage", `${JSON.stringify(age)} is not an age`, {
     hint: "give a number and one of s, m (minutes), h, d and w, such as 30d",
   });

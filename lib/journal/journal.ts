@@ -3,7 +3,7 @@
 import type { Awaitable } from "../base/async.ts";
 import { InputError } from "../base/errors.ts";
 import type { RunRecord } from "../core/record.ts";
-import type { RunStatus } from "../core/state.ts";
+import type { RunStatus, Usage } from "../core/state.ts";
 import type { Identity } from "../resolve/identity.ts";
 
 /** An event as it is stored. `data` is the JSON of its other fields. */
@@ -16,6 +16,48 @@ export interface EventRow {
   data: string;
 }
 
+/** What a run is found by. Only `text` ever changes. */
+export interface Listing {
+  model: string;
+  /** Unix milliseconds. */
+  started: number;
+  /** The id of the batch that it is a case of. */
+  batch?: string;
+  /** Its input and answer, in the form that a filter's `search` has. */
+  text: string;
+}
+
+/** What a run spent by itself from `at`, for up to a minute. `runs` is 1 at its start, else 0. */
+export interface Spent {
+  at: number;
+  runs: number;
+  usage: Usage;
+}
+
+/** The sum of what was `Spent` by one agent on one model, on a day counted from 1970 in UTC. */
+export interface Spending extends Omit<Spent, "at"> {
+  agent: string;
+  model: string;
+  day: number;
+}
+
+/** Whether a batch's case met its expectations, whose hash is `of`. */
+export interface Verdict {
+  passed: boolean;
+  failures: string[];
+  of: string;
+}
+
+/** A batch at a glance. Runs that have no verdict are neither `passed` nor `failed`. */
+export interface BatchLine {
+  id: string;
+  agent: string;
+  started: number;
+  runs: number;
+  passed: number;
+  failed: number;
+}
+
 /** What is kept beside a run's events, to find and list it without reading them. */
 export interface RunSummary {
   agent: string;
@@ -23,6 +65,9 @@ export interface RunSummary {
   status: RunStatus;
   /** Absent while the run is running, since it would change with every event. */
   record?: RunRecord;
+  listing: Listing;
+  /** Absent when `record` is. It replaces what was stored, also when absent. */
+  spending?: Spent[];
   /** When the run ended for good, in Unix milliseconds. */
   ended?: number;
 }
@@ -48,9 +93,21 @@ export interface StoredTree {
   owned: boolean;
 }
 
-/** Which runs to list. */
-export interface RunFilter {
+/** Which usage to sum. Times are in Unix milliseconds: `since` is included, and `until` is not. */
+export interface UsageFilter {
   agent?: string;
+  model?: string;
+  since?: number;
+  until?: number;
+}
+
+/** Which runs to list. The times bound their start. */
+export interface RunFilter extends UsageFilter {
+  batch?: string;
+  /** Must be a part of the listing's text, exactly: no character is special. */
+  search?: string;
+  /** Only the runs that are listed after this one, whatever has been added since. */
+  after?: string;
   /** Running runs pass any status, and are extra to the limit: only their events tell theirs. */
   status?: RunStatus;
   /** Only roots that have not ended for good. */
@@ -88,6 +145,14 @@ export interface Journal extends AsyncDisposable {
   read(id: string): Awaitable<StoredTree>;
   /** Newest trees first, each root before its children. A running run comes as its tree. */
   list(filter: RunFilter): Awaitable<(RunRecord | StoredTree)[]>;
+  /** As of one moment. A running run has no sums yet, so it comes as its tree, whatever the filter. */
+  usage(filter: UsageFilter): Awaitable<(Spending | StoredTree)[]>;
+  /** Keeps a run's verdict, in place of any that it had. */
+  judge(id: string, verdict: Verdict): Awaitable<void>;
+  /** By the ids of a batch's runs. */
+  verdicts(batch: string): Awaitable<Map<string, Verdict>>;
+  /** The one with the newest run first. */
+  batches(limit: number): Awaitable<BatchLine[]>;
   /**
    * Stores the batch that `change` makes of the tree, with every other writer kept out, its owner
    * too. The batch's rows replace any that have their sequence or a later one.

@@ -4,6 +4,7 @@ import { foldTree, type RunHistory } from "../core/fold.ts";
 import { recordOf } from "../core/record.ts";
 import type { RunState } from "../core/state.ts";
 import type { Batch, EventRow, RunSummary, StoredTree } from "./journal.ts";
+import { listingOf, spendingOf } from "./listing.ts";
 
 /** Longer arguments, such as an edit's text, are stored only in the model's response. */
 const SHORT_ARGUMENTS = 200;
@@ -43,12 +44,14 @@ export function eventsOf(rows: readonly EventRow[]): RunEvent[] {
   });
 }
 
-function summaryOf(state: RunState): RunSummary {
+export function summaryOf(state: RunState): RunSummary {
   const { agent, run_key: runKey } = state.start;
-  if (state.status === "running") return { agent, runKey, status: "running" };
+  const listing = listingOf(state);
+  if (state.status === "running") return { agent, runKey, listing, status: "running" };
   const record = recordOf(state);
   const ended = state.final ? Date.parse(state.events.at(-1)!.at) : undefined;
-  return { agent, runKey, status: record.status, record, ended };
+  const spending = spendingOf(state);
+  return { agent, runKey, listing, status: record.status, record, spending, ended };
 }
 
 /** The entry of a batch that stores a run's latest events. It may have none. */

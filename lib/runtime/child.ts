@@ -13,6 +13,7 @@ export async function runChild(run: ActiveRun, id: string, args: JsonObject): Pr
       type: "run_started",
       agent,
       input,
+      alias: session.plan.agents.get(agent)!.model.alias,
       harness: await session.harnessOf(agent, input),
       plan: parent.start.plan,
       parent_id: parent.id,

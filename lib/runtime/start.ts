@@ -16,7 +16,10 @@ import type { Session } from "./session.ts";
 export const MAX_INPUT_BYTES = MIB;
 
 /** What a new run is asked to do. */
-export type Task = Pick<EventBody<"run_started">, "agent" | "input" | "model" | "run_key">;
+export type Task = Pick<
+  EventBody<"run_started">,
+  "agent" | "input" | "model" | "run_key" | "batch"
+>;
 
 /** A NUL, or control characters that no terminal log has: a tenth of compressed data is those. */
 function isBinary(input: string): boolean {
@@ -65,7 +68,9 @@ export async function startTree(
   const id = crypto.randomUUID();
   await using lease = (await journal.own(id))!;
   const tree = new OwnedTree(lease, undefined, options.onEvent);
-  const root = tree.start(id, { type: "run_started", ...task, harness, plan: plan.hash }, plan);
+  const { alias } = session.plan.root.model;
+  const start = { type: "run_started", ...task, alias, harness, plan: plan.hash } as const;
+  const root = tree.start(id, start, plan);
   try {
     await tree.commit();
   } catch (error) {

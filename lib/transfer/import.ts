@@ -1,10 +1,12 @@
 import { InputError } from "../base/errors.ts";
 import { canonicalJson } from "../base/json.ts";
 import type { Redact } from "../base/secrets.ts";
+import type { RunEvent } from "../core/events.ts";
 import { apply, fold, foldTree } from "../core/fold.ts";
 import type { Preparation } from "../core/plan.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
 import type { Batch, Journal } from "../journal/journal.ts";
+import { formerAlias } from "../journal/listing.ts";
 import { entryOf, stateOf } from "../journal/rows.ts";
 import { activeTime, stamp } from "../runtime/owned_tree.ts";
 import { ownedError } from "../runtime/take_over.ts";
@@ -27,9 +29,10 @@ export interface Destination {
 
 /** Each run's events, less what importing did to them here or anywhere else. */
 function comparable(history: History, redact: Redact): Map<string, string[]> {
+  const text = (event: RunEvent) => canonicalJson({ ...asUnprepared(event), alias: null });
   return new Map(
     redactedHistory(history, redact).runs
-      .map(({ id, events }) => [id, withoutResets(events).map(asUnprepared).map(canonicalJson)]),
+      .map(({ id, events }) => [id, withoutResets(events).map(text)]),
   );
 }
 
@@ -51,7 +54,8 @@ function batchOf(
   const states = [
     ...foldTree(file.runs.map(({ id, events }) => {
       const { start, final } = fold(id, events);
-      const given = [{ ...start, plan }, ...events.slice(1)];
+      const alias = start.alias ?? formerAlias(file.plan, startOf(file), start);
+      const given = [{ ...start, plan, alias }, ...events.slice(1)];
       const checked = final ? given : arriving(given, destination.preparationsOf(start.agent));
       const stored = kept.get(id) ?? [];
       return { id, events: [...stored, ...checked.slice(stored.length)] };

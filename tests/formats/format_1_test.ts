@@ -68,6 +68,13 @@ Deno.test("the journal shows its runs, and the paused one resumes to its end", a
   const history = await p.json(["agent", "history"]);
   const [paused, completed] = history.filter(({ parent_id }) => !parent_id);
   await assertWhole(p, completed.id);
+  const found = await p.json(["agent", "history", "--search", "RELEASED 1.1", "--model", "fake"]);
+  assert.deepEqual(found.map(({ id, model }) => [id, model]), [[completed.id, "fake"]]);
+  const { total } = await p.json(["agent", "usage"]);
+  assert.deepEqual(
+    [total.runs, total.model_turns],
+    [history.length, paused.usage.model_turns + completed.usage.model_turns],
+  );
   const retried = await p.json(["agent", "run", "lead", "the task", "--run-key", "first"]);
   assert.equal(retried.id, completed.id);
 

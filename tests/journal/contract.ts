@@ -10,8 +10,9 @@ const row = (sequence, data = {}) => ({
   active_ms: sequence,
   data: JSON.stringify({ plan: PLAN.hash, ...data }),
 });
-const RUNNING = { agent: "a", status: "running" };
-const stopped = (id, status, ended) => ({ agent: "a", status, record: { id, status }, ended });
+const listing = { model: "m", started: 1001, text: "" };
+const RUNNING = { agent: "a", status: "running", listing };
+const stopped = (id, status, ended) => ({ ...RUNNING, status, record: { id, status }, ended });
 const uuid = (n) => `${String(n).padStart(8, "0")}-0000-4000-8000-000000000000`;
 const [ONE, TWO, CHILD] = [uuid(1), uuid(2), uuid(30)];
 
@@ -130,6 +131,89 @@ export function journalContract(name, store) {
     assert.deepEqual(await listed({ agent: "b" }), [TWO]);
     assert.deepEqual(await listed({ status: "completed", limit: 1 }), [`tree ${CHILD}`, ONE]);
     assert.deepEqual(await listed({ unfinishedRoots: true }), [`tree ${CHILD}`, TWO]);
+  });
+
+  test("a list is narrowed by model, start, batch and text, and pages", async (journal) => {
+    const done = (id, more) => ({
+      ...stopped(id, "completed", 5),
+      listing: { ...listing, ...more },
+    });
+    await add(journal, ONE, done(ONE, { started: 10, text: "100% 東京\nA_B", batch: "b" }));
+    await using lease = await journal.own(TWO);
+    const store = (sequence, text) =>
+      lease.append({
+        runs: [
+          { id: TWO, rows: [row(sequence)], summary: done(TWO, { started: 20, text }) },
+          { id: CHILD, rows: [row(sequence)], summary: done(CHILD, { started: 30, model: "n" }) },
+        ],
+      });
+    await store(1, "BEFORE");
+    await store(2, `${"X ".repeat(50_000)}AXB`);
+    for (
+      const [filter, ids] of [
+        [{ model: "n" }, [CHILD]],
+        [{ batch: "b" }, [ONE]],
+        [{ since: 20 }, [TWO, CHILD]],
+        [{ until: 20 }, [ONE]],
+        ...["%", "_", "京", "A_B"].map((search) => [{ search }, [ONE]]),
+        ...["*", "\\", "BEFORE", "axb"].map((search) => [{ search }, []]),
+        [{ search: "X AXB", status: "completed", agent: "a" }, [TWO]],
+        [{ after: TWO }, [CHILD, ONE]],
+        [{ after: TWO, limit: 1 }, [CHILD]],
+        [{ after: "0000003" }, [ONE]],
+        [{ after: ONE }, []],
+      ]
+    ) {
+      const found = await journal.list(filter);
+      assert.deepEqual(found.map(({ id }) => id), ids, JSON.stringify(filter));
+    }
+    await assert.rejects(async () => await journal.list({ after: "9" }), { code: "not_found" });
+  });
+
+  test("usage is summed by agent, model and day, and each run counts once", async (journal) => {
+    const DAY = 86_400_000;
+    const tokens = { input_tokens: 3e9, cached_input_tokens: 2, output_tokens: 5 };
+    const spent = (at, runs, cost_usd) => ({
+      at,
+      runs,
+      usage: { model_turns: 1, ...tokens, cost_usd },
+    });
+    const paused = (id, ...spending) => ({ ...stopped(id, "interrupted"), spending });
+    await add(journal, ONE, { ...paused(ONE, spent(5, 1, 0.25), spent(DAY, 0, null)), ended: 1 });
+    await add(journal, TWO, paused(TWO, spent(7, 1, null)));
+    const sums = async (filter = {}) =>
+      (await journal.usage(filter)).map(({ id, day, runs, usage: u }) =>
+        id ?? [day, runs, u.model_turns, u.input_tokens, u.cost_usd, u.unpriced_turns].map(String)
+          .join(" ")
+      ).sort();
+    const second = "1 0 1 3000000000 null 1";
+    assert.deepEqual(await sums(), ["0 2 2 6000000000 0.25 1", second]);
+    assert.deepEqual(await sums({ since: DAY, agent: "a", model: "m" }), [second]);
+    for (const none of [{ until: 5 }, { agent: "b" }, { model: "n" }]) {
+      assert.deepEqual(await sums(none), []);
+    }
+    await journal.amend(TWO, () => [{ runs: [{ id: TWO, rows: [row(2)], summary: RUNNING }] }]);
+    assert.deepEqual(await sums(), ["0 1 1 3000000000 0.25 0", TWO, second]);
+    await journal.prune(10);
+    assert.deepEqual(await sums(), [TWO]);
+  });
+
+  test("a batch has its runs' verdicts, which a later summary leaves", async (journal, other) => {
+    const of = (batch) => ({ ...RUNNING, listing: { ...listing, batch } });
+    for (const [id, batch] of [[ONE, "x"], [TWO, "y"], [CHILD, "x"]]) {
+      await add(journal, id, of(batch));
+    }
+    const verdict = (passed) => ({ passed, failures: passed ? [] : ["nul \0"], of: "h" });
+    for (const [id, passed] of [[ONE, true], [ONE, false], [TWO, true]]) {
+      await journal.judge(id, verdict(passed));
+    }
+    await journal.amend(ONE, () => [{ runs: [{ id: ONE, rows: [row(2)], summary: of("x") }] }]);
+    assert.deepEqual([...await other.verdicts("x")], [[ONE, verdict(false)]]);
+    assert.deepEqual(await other.batches(9), [
+      { id: "x", agent: "a", started: 1001, runs: 2, passed: 0, failed: 1 },
+      { id: "y", agent: "a", started: 1001, runs: 1, passed: 1, failed: 0 },
+    ]);
+    assert.equal((await other.batches(1)).length, 1);
   });
 
   test(

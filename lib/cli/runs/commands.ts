@@ -1,3 +1,4 @@
+import { RUN_STATUSES } from "../../core/state.ts";
 import { type Command, EVERYTHING, type Flag } from "../command.ts";
 
 const DRIVE_FLAGS: Record<string, Flag> = {
@@ -14,6 +15,13 @@ const DRIVE_FLAGS: Record<string, Flag> = {
   "non-interactive": { help: "Never ask; the same as --approvals deny" },
   "events": { help: "Print each event as a line of JSON" },
   "no-sync": { help: "Do not refresh the filesystem sources first" },
+};
+
+const FILTER_FLAGS: Record<string, Flag> = {
+  agent: { value: "NAME", help: "Only this agent" },
+  model: { value: "ALIAS", help: "Only this model" },
+  since: { value: "WHEN", help: "Only from this date (UTC) or age on, such as 2027-01-31 or 7d" },
+  until: { value: "WHEN", help: "Only before this date or age" },
 };
 
 const reason = { value: "TEXT", help: "Why, for the record and for the model" };
@@ -57,9 +65,26 @@ export const RUN_COMMANDS: Command[] = [
   {
     name: "agent history",
     summary: "List the latest runs",
-    flags: { limit: { value: "N", min: 1, help: "The most runs to list; 20 by default" } },
+    flags: {
+      ...FILTER_FLAGS,
+      status: { value: "STATUS", choices: RUN_STATUSES, help: "Only runs that stand there" },
+      search: { value: "TEXT", help: "Only runs with this in the input or answer, in any case" },
+      batch: { value: "ID", help: "Only the runs of this batch" },
+      limit: { value: "N", min: 1, help: "The most runs to list; 20 by default" },
+      after: { value: "RUN", help: "The next page: go on below this run" },
+    },
     needs: JOURNAL,
     load: async () => (await import("./history.ts")).history,
+  },
+  {
+    name: "agent usage",
+    summary: "Sum the turns, tokens and cost of runs",
+    flags: {
+      by: { value: "GROUP", choices: ["agent", "model", "day"], help: "agent by default" },
+      ...FILTER_FLAGS,
+    },
+    needs: JOURNAL,
+    load: async () => (await import("./usage.ts")).usage,
   },
   {
     name: "agent inspect",

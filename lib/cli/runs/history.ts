@@ -1,7 +1,7 @@
 import { oneLine } from "../../base/text.ts";
 import { spans } from "../../core/spans.ts";
 import { withRunning } from "../../host/decisions.ts";
-import { listRuns, loadRun } from "../../host/history.ts";
+import { type HistoryOptions, listRuns, loadRun } from "../../host/history.ts";
 import { artifactContent, type ChildRun, inspection } from "../../host/inspect.ts";
 import type { Handler } from "../command.ts";
 import {
@@ -15,23 +15,30 @@ import {
   printTable,
   type Text,
 } from "../terminal.ts";
-import { statusText, usageText, waitingText } from "./run_text.ts";
+import { costText, statusText, usageText, waitingText } from "./run_text.ts";
 import { spanRow } from "./timeline.ts";
 
 export const history: Handler = async (call) => {
-  const runs = await listRuns(call.workspace, { limit: call.number("limit") });
+  const filter: HistoryOptions = Object.fromEntries(
+    ["agent", "status", "model", "batch", "search", "since", "until", "after"]
+      .filter((name) => call.text(name) !== undefined).map((name) => [name, call.text(name)]),
+  );
+  const runs = await listRuns(call.workspace, { ...filter, limit: call.number("limit") });
   if (call.json) return printJson(runs);
   if (runs.length === 0) {
+    if (Object.keys(filter).length) return note("No run matches.");
     return note("There are no runs yet. Start one with `ctx agent run NAME INPUT`.");
   }
   printTable(
-    ["RUN", "STARTED (UTC)", "AGENT", "STATUS", "TURNS", "INPUT"],
-    runs.map(({ id, created_at, parent_id, agent, status, usage, input }) => [
+    ["RUN", "STARTED (UTC)", "AGENT", "MODEL", "STATUS", "TURNS", "COST", "INPUT"],
+    runs.map(({ id, created_at, parent_id, agent, model, status, usage, input }) => [
       id,
       created_at.slice(0, 16).replace("T", " "),
       parent_id ? `└ ${agent}` : agent,
+      model,
       statusText(status),
       String(usage.model_turns),
+      costText(usage),
       oneLine(input, 40),
     ]),
   );

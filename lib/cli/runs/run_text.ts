@@ -13,9 +13,13 @@ export function statusText(status: RunStatus): Text {
     : yellow(status);
 }
 
-export function usageText(
-  { model_turns, input_tokens, cached_input_tokens, output_tokens, cost_usd }: Usage,
-): string {
+/** A plus says that some of the turns had no price. */
+export function costText({ cost_usd, unpriced_turns }: Usage): string {
+  return cost_usd === null ? "-" : `$${cost_usd.toFixed(4)}${unpriced_turns ? "+" : ""}`;
+}
+
+export function usageText(usage: Usage): string {
+  const { model_turns, input_tokens, cached_input_tokens, output_tokens, cost_usd } = usage;
   const cached = cached_input_tokens ? ` (${cached_input_tokens} cached)` : "";
   const tokens = input_tokens + output_tokens
     ? [`${input_tokens} tokens in${cached}, ${output_tokens} out`]
@@ -23,7 +27,7 @@ export function usageText(
   return [
     count(model_turns, "turn"),
     ...tokens,
-    ...cost_usd === null ? [] : [`$${cost_usd.toFixed(4)}`],
+    ...cost_usd === null ? [] : [costText(usage)],
   ].join(", ");
 }
 

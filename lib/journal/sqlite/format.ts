@@ -1,4 +1,6 @@
+import type { StatementSync } from "node:sqlite";
 import type { DatabaseFormat } from "../../base/sqlite.ts";
+import { summariseAll } from "./summaries.ts";
 
 /** `runs.sqlite`. Events are the record; the other columns exist to find runs quickly. */
 export const JOURNAL_FORMAT: DatabaseFormat = {
@@ -8,6 +10,13 @@ export const JOURNAL_FORMAT: DatabaseFormat = {
   // Lets `prune` give pages back without rewriting the file.
   beforeCreate: "PRAGMA auto_vacuum = INCREMENTAL",
   relocateHint: "move it away, or set CTX_STATE_DIR to another folder",
+  rebuild(db) {
+    const prepared = new Map<string, StatementSync>();
+    summariseAll({
+      query: (sql, ...values) =>
+        prepared.getOrInsertComputed(sql, () => db.prepare(sql)).all(...values) as never[],
+    });
+  },
   migrations: [
     `
     CREATE TABLE runs (
@@ -66,6 +75,33 @@ export const JOURNAL_FORMAT: DatabaseFormat = {
       root INTEGER NOT NULL,
       hash TEXT NOT NULL,
       PRIMARY KEY (root, hash)
+    ) STRICT, WITHOUT ROWID;
+
+    -- Apart from the records, so that a search or a sum reads only what it needs.
+    CREATE TABLE listings (
+      run INTEGER PRIMARY KEY,
+      model TEXT NOT NULL,
+      started INTEGER NOT NULL,   -- Unix milliseconds
+      batch TEXT,
+      verdict TEXT,               -- JSON
+      text TEXT NOT NULL          -- the input and the answer, in the form of journal/listing.ts
+    ) STRICT;
+    CREATE INDEX listings_by_batch ON listings (batch) WHERE batch IS NOT NULL;
+    CREATE TABLE spending (
+      run INTEGER NOT NULL,
+      part INTEGER NOT NULL,
+      agent TEXT NOT NULL,
+      model TEXT NOT NULL,
+      at INTEGER NOT NULL,        -- Unix milliseconds
+      runs INTEGER NOT NULL,
+      turns INTEGER NOT NULL,
+      unpriced_turns INTEGER NOT NULL,
+      input REAL NOT NULL,        -- tokens, as are the next three
+      cached REAL NOT NULL,
+      written REAL NOT NULL,
+      output REAL NOT NULL,
+      cost REAL,
+      PRIMARY KEY (run, part)
     ) STRICT, WITHOUT ROWID;
   `,
   ],

@@ -15,7 +15,9 @@ function diskUse({ path }: Connection): number {
 function deleteBatch(db: Connection, cutoff: number, after: number): number[] {
   const next = `SELECT key ${ENDED} AND key > ? ORDER BY key LIMIT ${BATCH}`;
   return db.query<{ key: number }>(next, cutoff, after).map(({ key }) => {
-    db.query("DELETE FROM events WHERE run IN (SELECT key FROM runs WHERE root = ?)", key);
+    for (const table of ["events", "listings", "spending"]) {
+      db.query(`DELETE FROM ${table} WHERE run IN (SELECT key FROM runs WHERE root = ?)`, key);
+    }
     db.query("DELETE FROM blob_uses WHERE root = ?", key);
     db.query("DELETE FROM runs WHERE root = ?", key);
     return key;

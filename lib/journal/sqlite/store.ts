@@ -6,22 +6,25 @@ import { makePrivateDir } from "../../config/state_dir.ts";
 import {
   ambiguousRun,
   type Batch,
+  type BatchLine,
   type EventRow,
   type Journal,
   type Lease,
   type Pruned,
   type RunFilter,
+  type Spending,
   type StoredTree,
   unknownRun,
+  type UsageFilter,
+  type Verdict,
 } from "../journal.ts";
 import { Connection } from "./connection.ts";
 import { discardLock, isLocked, tryLock } from "./locks.ts";
 import { prune } from "./prune.ts";
+import { batchLines, KEY, listed, storeSummary, sums } from "./summaries.ts";
 
 export const JOURNAL_FILE = "runs.sqlite";
 
-/** The key of the run whose id is the statement's first value. */
-const KEY = "(SELECT key FROM runs WHERE id = ?1)";
 const FOUND =
   "SELECT runs.id, roots.id AS root FROM runs JOIN runs AS roots ON roots.key = runs.root";
 
@@ -93,27 +96,36 @@ export class SqliteJournal implements Journal {
     return { id, ...tree, owned: ownedBefore || isLocked(this.#folder, root) };
   }
 
-  list(
-    { agent, status, unfinishedRoots, limit = Infinity }: RunFilter,
-  ): (RunRecord | StoredTree)[] {
-    const extra = status
-      ? this.#db.value<number>("SELECT count(*) FROM runs WHERE record IS NULL")!
-      : 0;
-    const rows = this.#db.query<Found & { record: string | null }>(
-      `SELECT id, root, record FROM runs WHERE (?1 IS NULL OR agent = ?1)
-        AND (?2 IS NULL OR status = ?2 OR record IS NULL)
-        ${unfinishedRoots ? "AND ended IS NULL AND key = root" : ""}
-        ORDER BY root DESC, key LIMIT ?3`,
-      agent ?? null,
-      status ?? null,
-      Number.isFinite(limit) ? limit + extra : -1,
+  list(filter: RunFilter): (RunRecord | StoredTree)[] {
+    const after = filter.after === undefined ? undefined : this.#found(filter.after).id;
+    const treeOf = this.#treeReader();
+    return listed(this.#db, { ...filter, after })
+      .map((row) => row.record ? JSON.parse(row.record) : treeOf(row));
+  }
+
+  usage(filter: UsageFilter): (Spending | StoredTree)[] {
+    return this.#db.snapshot(() => [
+      ...sums(this.#db, filter),
+      ...this.#db.query<Found>("SELECT id, root FROM runs WHERE record IS NULL")
+        .map(this.#treeReader()),
+    ]);
+  }
+
+  judge(id: string, verdict: Verdict): void {
+    const update = `UPDATE listings SET verdict = ?2 WHERE run = ${KEY}`;
+    this.#db.query(update, this.#found(id).id, JSON.stringify(verdict));
+  }
+
+  verdicts(batch: string): Map<string, Verdict> {
+    const rows = this.#db.query<{ id: string; verdict: string }>(
+      "SELECT id, verdict FROM listings JOIN runs ON key = run WHERE batch = ? AND verdict NOTNULL",
+      batch,
     );
-    const trees = new Map<unknown, StoredTree>();
-    return rows.map(({ id, root, record }) => {
-      if (record) return JSON.parse(record);
-      if (!trees.has(root)) trees.set(root, this.read(id));
-      return { ...trees.get(root)!, id };
-    });
+    return new Map(rows.map(({ id, verdict }) => [id, JSON.parse(verdict)]));
+  }
+
+  batches(limit: number): BatchLine[] {
+    return batchLines(this.#db, limit);
   }
 
   amend<T>(id: string, change: (tree: StoredTree) => [Batch, T]): T {
@@ -163,6 +175,12 @@ export class SqliteJournal implements Journal {
     return prune(this.#db, cutoff, options.dryRun);
   }
 
+  /** Reads each tree once, however many of its runs are asked for. */
+  #treeReader(): (run: Found) => StoredTree {
+    const trees = new Map<unknown, StoredTree>();
+    return ({ id, root }) => ({ ...trees.getOrInsertComputed(root, () => this.read(id)), id });
+  }
+
   #found(id: string): Found {
     const found = this.find({ id });
     if (!found) throw unknownRun(id);
@@ -202,16 +220,7 @@ export class SqliteJournal implements Journal {
       );
     }
     for (const { id, rows, summary } of runs) {
-      if (summary) {
-        const { agent, runKey = null, status, record, ended = null } = summary;
-        db.query(
-          `INSERT INTO runs (key, id, root, agent, run_key, status, record, ended)
-            SELECT next, ?2, coalesce(${KEY}, next), ?3, ?4, ?5, ?6, ?7
-            FROM (SELECT coalesce(max(key), 0) + 1 AS next FROM runs) WHERE true
-            ON CONFLICT (id) DO UPDATE SET status = ?5, record = ?6, ended = ?7`,
-          ...[rootId, id, agent, runKey, status, record ? JSON.stringify(record) : null, ended],
-        );
-      }
+      if (summary) storeSummary(db, rootId, id, summary);
       for (const { sequence, type, at, active_ms, data } of rows) {
         const insert = `INSERT INTO events VALUES (${KEY}, ?2, ?3, ?4, ?5, ?6)`;
         db.query(insert, id, sequence, type, at, active_ms, data);
