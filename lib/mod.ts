@@ -28,6 +28,7 @@ export {
   type AgentSession,
   type AgentSessionOptions,
   type CommittedEvent,
+  type ContinueOptions,
   RunRefused,
 } from "./host/runs.ts";
 export type { Exported } from "./host/travel.ts";

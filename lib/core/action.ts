@@ -3,6 +3,7 @@ import type { Admitted } from "./admit.ts";
 import type { EventBody } from "./events.ts";
 import type { RunPlan } from "./plan.ts";
 import type { CallState, Said } from "./state.ts";
+import type { SummaryRequest } from "./summary.ts";
 
 /** Calls that start together: one that acts or needs an approval, or any number that only read. */
 export type StartCalls = { do: "call"; calls: Admitted[] };
@@ -16,6 +17,8 @@ export type Action =
     do: "ask_model";
     request: Omit<ModelRequest, "messages"> & { messages: readonly Said[] };
     intent: EventBody<"model_requested">;
+    /** Set when the request is for a summary, and no turn of the conversation. */
+    summary?: SummaryRequest;
   }
   | StartCalls
   /** Find out from the files how far a call came before it was cut short. */

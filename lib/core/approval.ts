@@ -5,9 +5,19 @@ import { type Action, record } from "./action.ts";
 import { failure } from "./ending.ts";
 import type { ApprovalRequest, Decision, EventBody } from "./events.ts";
 import type { RunPlan } from "./plan.ts";
-import { type ApprovalState, isPreparation, rootOf, type RunState, subtree } from "./state.ts";
+import {
+  allCalls,
+  type ApprovalState,
+  isPreparation,
+  rootOf,
+  type RunState,
+  subtree,
+} from "./state.ts";
 
 type Call = Pick<ApprovalRequest, "tool" | "arguments">;
+
+/** The ways of approving in which nobody looks at the call. */
+const UNASKED: (Decision["via"] | undefined)[] = ["flag", "policy", "always"];
 
 function isSameCall(a: Call, b: Call, ignored: readonly string[] = []): boolean {
   const [first, second] = [a, b].map((call) => canonicalJson(without(call.arguments, ignored)));
@@ -16,24 +26,34 @@ function isSameCall(a: Call, b: Call, ignored: readonly string[] = []): boolean 
 
 /** Whether `request` would do what `earlier` showed. Lines that only moved make no difference. */
 function isSameRequest({ request: earlier, decision }: ApprovalState, request: ApprovalRequest) {
-  const unseen = earlier.diff === undefined &&
-    (decision?.via === "flag" || decision?.via === "policy");
+  const unseen = earlier.diff === undefined && UNASKED.includes(decision?.via);
   const effectOf = ({ basis, diff, warning }: ApprovalRequest) =>
     JSON.stringify([basis, warning, unseen || diff?.match(/^[-+][^\n]*/gm)]);
   return isSameCall(earlier, request) && effectOf(earlier) === effectOf(request);
 }
 
-/** Whether the same call, anywhere in the tree, already ended with its outcome unknown. */
+/** Whether the same call, anywhere in the tree or its conversation, ended with its outcome unknown. */
 function wasUnknown(plan: RunPlan, state: RunState, request: Call): boolean {
   const { incidental } = plan.tools(state.discovered).get(request.tool) ?? {};
-  return subtree(rootOf(state)).some(({ calls }) =>
-    calls.values().some(({ result, started }) =>
+  return subtree(rootOf(state)).some((run) =>
+    allCalls(run).some(({ result, started }) =>
       result?.status === "unknown" && started && isSameCall(started, request, incidental)
     )
   );
 }
 
-/** The approval that `[policy]` or `--approve` gives without asking, if they cover the request. */
+/** The earlier yes, anywhere in the tree, whose `always` covers `request`. */
+function alwaysFor(state: RunState, request: ApprovalRequest): Decision | undefined {
+  return subtree(rootOf(state)).flatMap(({ always }) => always).find((
+    { request: first, decision },
+  ) =>
+    decision?.approved && first.tool === request.tool &&
+    request.capabilities.every((name) => first.capabilities.includes(name)) &&
+    (decision.always === "tool" || (isSameCall(first, request) && first.basis === request.basis))
+  )?.decision;
+}
+
+/** The approval that `[policy]`, `--approve` or an earlier `always` gives without asking, if they cover the request. */
 export function standingApproval(
   plan: RunPlan,
   state: RunState,
@@ -48,8 +68,11 @@ export function standingApproval(
   const tools = flags.filter((name) => !CAPABILITIES.some((capability) => capability === name));
   const prepared = plan.preparations.find(({ name }) => name === request.call_id)?.tools ?? [];
   const named = [request.tool, ...prepared].some((name) => tools.includes(name));
-  if (!named && !open.every((name) => flags.includes(name))) return;
+  const given = named || open.every((name) => flags.includes(name));
+  const earlier = given ? undefined : alwaysFor(state, request);
+  if (!given && !earlier) return;
   if (!isPreparation(request.call_id) && wasUnknown(plan, state, request)) return;
+  if (earlier) return { approved: true, by: earlier.by, via: "always" };
   return { approved: true, by, via: open.length ? "flag" : "policy" };
 }
 

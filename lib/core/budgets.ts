@@ -29,7 +29,8 @@ export function budgetError(agent: AgentRules, budget: keyof Budgets, detail?: s
     code: BUDGET_CODES[budget],
     message: `${agent.name} ran out of its budget: ${budget} = ${agent.budgets[budget]}` +
       (detail ? `; ${detail}` : ""),
-    hint: `raise ${budget} under [agent.execution] in ${agent.file}, or narrow the task`,
+    hint:
+      `go on with fresh budgets in \`ctx agent continue\`, or raise ${budget} under [agent.execution] in ${agent.file}`,
   };
 }
 

@@ -2,17 +2,43 @@
 import type { ModelSettings } from "../models/model.ts";
 import { resultMessage } from "./conversation.ts";
 import type { EventBody } from "./events.ts";
-import type { RunState } from "./state.ts";
+import { allCalls, type RunState } from "./state.ts";
+import { type SummaryRequest, summaryRequest } from "./summary.ts";
 import { BYTES_PER_TOKEN, type Preamble, preambleSize, sizeOf } from "./tokens.ts";
 
 /** Shorten at this share of the window, and down to the next: rarely, so provider caches hold. */
 const TRIGGER = 0.8;
 const TARGET = 0.5;
+/** A summary loses detail for good and costs a turn, so it waits until the window is nearly full. */
+const SUMMARY_TRIGGER = 0.95;
 
 /** The tokens that a request may have, when the model's window is known. */
 export function windowOf(model: ModelSettings): number | undefined {
   const { context_tokens: window, max_output_tokens: reserved = 0 } = model;
   return window && window - Math.min(reserved, window / 2);
+}
+
+/** The next request's size in tokens, and what one byte of it weighs. */
+function estimate({ bytes, measured }: RunState, preamble: Preamble) {
+  const fixed = preambleSize(preamble);
+  // A provider's own count only ever corrects the estimate upward.
+  const perByte = Math.max(
+    1 / BYTES_PER_TOKEN,
+    measured ? measured.tokens / (fixed + measured.bytes) : 0,
+  );
+  return { tokens: (fixed + bytes) * perByte, perByte };
+}
+
+/** The summary to ask for, if the next request needs one. `window` is as for {@link compaction}. */
+export function summaryFor(
+  state: RunState,
+  preamble: Preamble,
+  window: number | undefined,
+): SummaryRequest | undefined {
+  const { tokens, perByte } = estimate(state, preamble);
+  if (window === undefined || tokens > window * SUMMARY_TRIGGER) {
+    return summaryRequest(state, (window ?? tokens) / perByte);
+  }
 }
 
 /**
@@ -24,19 +50,13 @@ export function compaction(
   preamble: Preamble,
   window: number | undefined,
 ): EventBody | undefined {
-  const { bytes, measured, messages } = state;
-  const fixed = preambleSize(preamble);
-  // A provider's own count only ever corrects the estimate upward.
-  const perByte = Math.max(
-    1 / BYTES_PER_TOKEN,
-    measured ? measured.tokens / (fixed + measured.bytes) : 0,
-  );
-  const tokens = (fixed + bytes) * perByte;
+  const { messages } = state;
+  const { tokens, perByte } = estimate(state, preamble);
   if (window !== undefined && tokens <= window * TRIGGER) return;
   const latestTurn = messages.findLastIndex(({ role }) => role === "assistant");
   const call_ids: string[] = [];
   let left = tokens;
-  for (const call of state.calls.values()) {
+  for (const call of allCalls(state)) {
     if (left <= (window ?? tokens) * TARGET) break;
     // A denial stays, or the model would forget what it must not do.
     if (call.messageIndex === undefined || call.shortened || call.result?.status === "denied") {

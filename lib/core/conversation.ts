@@ -1,5 +1,8 @@
 // The part of the fold that builds what the model is sent.
-import type { CallState, RunState, Said } from "./state.ts";
+import { canonicalJson, type JsonObject, without } from "../base/json.ts";
+import { oneLine } from "../base/text.ts";
+import type { EventOf } from "./events.ts";
+import { allCalls, type CallState, type Inheritance, type RunState, type Said } from "./state.ts";
 import { sizeOf } from "./tokens.ts";
 
 export function say(state: RunState, message: Said): void {
@@ -24,7 +27,10 @@ export function closeTurnIfDone(state: RunState): void {
   }
   state.turn = undefined;
   // The tool that reopens results joins now, which changes the start of the request.
-  if (calls.some((call) => call.result!.whole)) state.rewrittenBefore ??= state.messages.length;
+  const isCut = ({ result }: CallState) => result?.whole !== undefined;
+  if (calls.some(isCut) && allCalls(state).filter(isCut).every((call) => calls.includes(call))) {
+    state.rewrittenBefore = state.messages.length;
+  }
 }
 
 export function shorten(state: RunState, call: CallState): void {
@@ -33,5 +39,54 @@ export function shorten(state: RunState, call: CallState): void {
   state.bytes += sizeOf(stub) - sizeOf(state.messages[call.messageIndex!]!);
   state.messages[call.messageIndex!] = stub;
   state.rewrittenBefore = state.messages.length;
+  state.measured = undefined;
+}
+
+/** The parts of a run's start that leave its system prompt and tools as they are. */
+const OWN_TO_A_RUN = [
+  "sequence",
+  "at",
+  "active_ms",
+  "input",
+  "images",
+  "continues",
+  "run_key",
+  "batch",
+];
+
+export function inherit(state: RunState, earlier: Inheritance): void {
+  for (const message of earlier.messages) say(state, message);
+  for (const call of earlier.calls) state.earlierCalls.set(call.id, { ...call });
+  const [then, now] = [earlier, state]
+    .map(({ start }) => canonicalJson(without(start as JsonObject, OWN_TO_A_RUN)));
+  state.rewrittenBefore = then === now ? earlier.rewrittenBefore : state.messages.length;
+  state.summarizedTurns = earlier.summarizedTurns;
+  state.taskAt = state.messages.length;
+}
+
+/** The latest denials are repeated word for word, so that no summary can lose them. */
+const DENIALS_KEPT = 10;
+
+export function summarize(state: RunState, event: EventOf<"context_summarized">): void {
+  const { messages, taskAt } = state;
+  const isGone = ({ messageIndex = -1 }: CallState) => messageIndex < event.messages;
+  const calls = allCalls(state).filter(({ result }) => result);
+  const denials = calls.filter((call) => isGone(call) && call.result?.status === "denied")
+    .slice(-DENIALS_KEPT)
+    .map((call) =>
+      `\n${call.name} ${oneLine(call.arguments, 100)} was ${oneLine(call.result!.output, 300)}`
+    );
+  const text = `[A summary of the conversation so far]\n${event.text}${denials.join("")}`;
+  const summary: Said = { role: "user", text };
+  const head = taskAt < event.messages ? [messages[taskAt]!, summary] : [summary];
+  const gone = messages.splice(0, event.messages, ...head);
+  const shift = head.length - gone.length;
+  for (const call of calls) {
+    call.messageIndex = isGone(call) ? undefined : call.messageIndex! + shift;
+  }
+  state.taskAt = taskAt < event.messages ? 0 : taskAt + shift;
+  state.summarizedTurns += gone.filter(({ role }) => role === "assistant").length;
+  state.bytes = messages.reduce((sum, message) => sum + sizeOf(message), 0);
+  state.rewrittenBefore = messages.length;
   state.measured = undefined;
 }

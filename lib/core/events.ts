@@ -63,8 +63,11 @@ const approvalRequest = object({
 const decision = object({
   approved: z.boolean(),
   by: text,
-  via: z.enum(["prompt", "command", "console", "handler", "flag", "policy", "mode"]),
+  /** `always`: an earlier decision's `always` covered it. */
+  via: z.enum(["prompt", "command", "console", "handler", "flag", "policy", "mode", "always"]),
   reason: optional(text),
+  /** Makes a yes stand for the rest of the tree's life: for the tool, or for exactly this call. */
+  always: optional(z.enum(["tool", "call"])),
 });
 
 const toolResult = object({
@@ -84,6 +87,20 @@ const toolResult = object({
 
 /** The case of a batch that a run stands for. `position` and `repeat` count from 1. */
 const batchPlace = object({ id: text, case: text, position: line, repeat: line });
+
+/** `started` names the calls that were open at that event, and may have acted by now. */
+const continues = object({ run: runId, sequence: line, started: optional(z.array(text)) });
+
+const spending = {
+  // A host's model may count more than these.
+  usage: z.looseObject({
+    input_tokens: amount,
+    cached_input_tokens: amount,
+    cache_write_tokens: optional(amount),
+    output_tokens: amount,
+  }),
+  cost_usd: optional(amount),
+};
 
 const runError = object({ code: text, message: text, hint: optional(text) });
 
@@ -114,6 +131,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     /** The harness entries put into the prompt, pinned here so that later edits change nothing. */
     harness: optional(text),
     run_key: optional(text),
+    /** The event of an earlier run whose conversation this one goes on from. */
+    continues: optional(continues),
     parent_id: optional(runId),
     parent_call_id: optional(text),
   }),
@@ -131,14 +150,7 @@ export const eventSchema = z.discriminatedUnion("type", [
     text,
     calls: z.array(requestedCall).check(z.maxLength(MAX_CALLS)),
     stop: z.enum(["end", "refusal", "length"]),
-    // A host's model may count more than these.
-    usage: z.looseObject({
-      input_tokens: amount,
-      cached_input_tokens: amount,
-      cache_write_tokens: optional(amount),
-      output_tokens: amount,
-    }),
-    cost_usd: optional(amount),
+    ...spending,
     replay: optional(z.custom<Json>()),
   }),
   event("approval_requested", approvalRequest.shape),
@@ -165,6 +177,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     note: optional(text),
   }),
   event("context_compacted", { call_ids: z.array(text), reason: z.enum(["budget", "overflow"]) }),
+  /** `text` now stands for the first `messages` of the conversation. */
+  event("context_summarized", { text, messages: line, ...spending }),
   event("output_rejected", { feedback: text }),
   event("output_continued", {}),
   event("run_paused", {
@@ -185,6 +199,7 @@ export type EventBody<Type extends RunEvent["type"] = RunEvent["type"]> = {
 }[Type];
 
 export type BatchPlace = z.infer<typeof batchPlace>;
+export type Continues = z.infer<typeof continues>;
 export type ImageRef = z.infer<typeof image>;
 export type FileChange = z.infer<typeof fileChange>;
 export type Passage = z.infer<typeof passage>;

@@ -1,11 +1,13 @@
 // Events to state.
 import { CtxError } from "../base/errors.ts";
-import { closeTurnIfDone, say, shorten } from "./conversation.ts";
+import { closeTurnIfDone, inherit, say, shorten, summarize } from "./conversation.ts";
 import type { CallResult, EventOf, RunError, RunEvent } from "./events.ts";
 import {
   addUsage,
   ancestry,
   type CallState,
+  findCall,
+  type Inheritance,
   NO_USAGE,
   openCalls,
   type RunState,
@@ -38,9 +40,24 @@ function release(state: RunState, ids: readonly string[] = [state.id]): void {
   for (const { holds } of ancestry(state)) for (const id of ids) holds.delete(id);
 }
 
+type Paid = EventOf<"model_responded" | "context_summarized">;
+
 /** What one response spent. */
-export function usageOf({ usage, cost_usd }: EventOf<"model_responded">): Usage {
+export function usageOf({ usage, cost_usd }: Paid): Usage {
   return { ...usage, model_turns: 1, cost_usd: cost_usd ?? null };
+}
+
+function charge(state: RunState, event: Paid): void {
+  const turn = usageOf(event);
+  state.usage = addUsage(state.usage, turn);
+  for (const run of ancestry(state)) run.spent = addUsage(run.spent, turn);
+  state.overflows = 0;
+  release(state);
+}
+
+/** Whether the state lacks the earlier conversation that some of its events refer to. */
+function isOnlyLookedAt({ start, inherited }: RunState): boolean {
+  return start.continues !== undefined && !inherited;
 }
 
 function respond(state: RunState, event: EventOf<"model_responded">): void {
@@ -48,8 +65,9 @@ function respond(state: RunState, event: EventOf<"model_responded">): void {
   const { text, usage, replay } = event;
   const calls = event.calls.map((requested) => {
     const { id } = requested;
-    if (state.calls.has(id)) throw damaged(event, `the call id "${id}" is reused`);
-    const call = { ...requested, number: state.calls.size + 1, running: false, attempts: 0 };
+    if (findCall(state, id)) throw damaged(event, `the call id "${id}" is reused`);
+    const number = state.earlierCalls.size + state.calls.size + 1;
+    const call = { ...requested, number, running: false, attempts: 0 };
     state.calls.set(id, call);
     return call;
   });
@@ -58,11 +76,7 @@ function respond(state: RunState, event: EventOf<"model_responded">): void {
   say(state, { role: "assistant", text, calls: made, replay });
   state.turn = { response: event, calls };
   if (calls.length) state.answerSoFar = "";
-
-  const turn = usageOf(event);
-  state.usage = addUsage(state.usage, turn);
-  for (const run of ancestry(state)) run.spent = addUsage(run.spent, turn);
-  release(state);
+  charge(state, event);
 }
 
 /** Sets an answer aside and asks for another, which starts with `answerSoFar`. */
@@ -74,7 +88,7 @@ function askAgain(state: RunState, event: RunEvent, text: string, answerSoFar: s
 
 /** The run stops or starts again, so nothing that was in flight at or below it still is. */
 function enter(state: RunState, status: RunStatus, final = false, error?: RunError): void {
-  Object.assign(state, { status, final, error });
+  Object.assign(state, { status, final, error, overflows: 0 });
   for (const call of openCalls(state)) call.running = false;
   state.prepared.clear();
   release(state, [...state.holds.keys()]);
@@ -88,6 +102,7 @@ export function apply(state: RunState, event: RunEvent): void {
   switch (event.type) {
     case "run_started":
       if (event !== state.start) throw damaged(event, "the run had started");
+      if (state.inherited) inherit(state, state.inherited);
       return say(state, { role: "user", text: event.input, images: event.images });
     case "run_resumed":
       state.resumedAt = event.sequence;
@@ -103,12 +118,13 @@ export function apply(state: RunState, event: RunEvent): void {
       return void state.approvals.set(event.call_id, { request, sequence });
     }
     case "approval_decided": {
-      const { approved, by, via, reason } = event;
+      const { approved, by, via, reason, always } = event;
       const approval = state.approvals.get(event.call_id);
       if (!approval) throw damaged(event, "nothing was asked");
       // Two people can answer at once: the first answer stands, but a no outweighs a yes.
       if (approval.decision && (approved || !approval.decision.approved)) return;
-      return void (approval.decision = { approved, by, via, reason });
+      approval.decision = { approved, by, via, reason, always };
+      return void (always && state.always.push(approval));
     }
     case "preparation_started":
       return void Object.assign(state.approvals.get(event.call_id) ?? {}, { used: true });
@@ -134,13 +150,22 @@ export function apply(state: RunState, event: RunEvent): void {
     }
     case "context_compacted":
       for (const id of event.call_ids) {
-        const call = state.calls.get(id);
+        const call = findCall(state, id);
+        if (!call && isOnlyLookedAt(state)) continue;
         if (call?.messageIndex === undefined || call.shortened) {
           throw damaged(event, `the call "${id}" has no result to shorten`);
         }
         shorten(state, call);
       }
+      if (event.call_ids.length === 0) state.overflows++;
       return release(state);
+    case "context_summarized":
+      charge(state, event);
+      if (isOnlyLookedAt(state)) return;
+      if (state.turn || (state.messages[event.messages]?.role ?? "tool") === "tool") {
+        throw damaged(event, "it parts a call from its result");
+      }
+      return summarize(state, event);
     case "output_rejected":
       state.repairs++;
       return askAgain(state, event, event.feedback, "");
@@ -165,7 +190,12 @@ export function apply(state: RunState, event: RunEvent): void {
 }
 
 /** The state after `events`, which start at the run's beginning. It joins `parent`'s children. */
-export function fold(id: string, events: readonly RunEvent[], parent?: RunState): RunState {
+export function fold(
+  id: string,
+  events: readonly RunEvent[],
+  parent?: RunState,
+  inherited?: Inheritance,
+): RunState {
   const [start] = events;
   if (start?.type !== "run_started") throw damaged(start, "it is not a start");
   const state: RunState = {
@@ -179,10 +209,16 @@ export function fold(id: string, events: readonly RunEvent[], parent?: RunState)
     resumedAt: 1,
     status: "running",
     final: false,
+    inherited,
+    earlierCalls: new Map(),
     messages: [],
+    taskAt: 0,
+    summarizedTurns: 0,
+    overflows: 0,
     bytes: 0,
     calls: new Map(),
     approvals: new Map(),
+    always: [],
     prepared: new Set(),
     discovered: new Map(),
     usage: NO_USAGE,
@@ -195,9 +231,18 @@ export function fold(id: string, events: readonly RunEvent[], parent?: RunState)
 }
 
 /** Gives a run other events that spent the same, keeping its place in its tree. */
-export function refold(state: RunState, events: readonly RunEvent[]): void {
+export function refold(
+  state: RunState,
+  events: readonly RunEvent[],
+  inherited = state.inherited,
+): void {
   const { parent, children, spent, holds } = state;
-  Object.assign(state, fold(state.id, events), { parent, children, spent, holds });
+  Object.assign(state, fold(state.id, events, undefined, inherited), {
+    parent,
+    children,
+    spent,
+    holds,
+  });
 }
 
 /** One run's events. */

@@ -122,7 +122,9 @@ export function ownSpans(run: RunState, depth: number, times: TreeTimes): Span[]
         break;
       case "approval_decided": {
         const key = `approval ${event.call_id}`;
-        const said = `by ${event.by} (${event.via}): ${open.get(key)?.summary}`;
+        const scope = event.always ? `, always for this ${event.always}` : "";
+        const why = event.reason ? `: ${event.reason}` : "";
+        const said = `by ${event.by} (${event.via}${scope}): ${open.get(key)?.summary}${why}`;
         end(key, at, event.approved ? "approved" : "denied", outcome(said));
         break;
       }
@@ -157,7 +159,21 @@ export function ownSpans(run: RunState, depth: number, times: TreeTimes): Span[]
         break;
       case "context_compacted":
         end("model", at, "stopped");
-        note(event, "Compacted", `shortened ${count(event.call_ids.length, "old result")}`);
+        note(
+          event,
+          "Compacted",
+          event.call_ids.length
+            ? `shortened ${count(event.call_ids.length, "old result")}`
+            : "the request was too long for the model",
+        );
+        break;
+      case "context_summarized":
+        end("model", at, "ok", {
+          ...outcome(event.text),
+          title: "Summary",
+          tokens: event.usage.input_tokens + event.usage.output_tokens,
+          cost: event.cost_usd,
+        });
         break;
       case "output_rejected":
         note(event, "Answer rejected", event.feedback, "error");

@@ -46,6 +46,8 @@ export interface RunRecord {
   parent_id: string | null;
   /** For a run that is a case of a batch. */
   batch?: BatchPlace;
+  /** The run whose conversation it goes on from. */
+  continues: string | null;
   created_at: string;
   updated_at: string;
 }
@@ -100,6 +102,7 @@ export function recordOf(state: RunState, owned = false): RunRecord {
     pending,
     parent_id: start.parent_id ?? null,
     ...start.batch && { batch: start.batch },
+    continues: start.continues?.run ?? null,
     created_at: start.at,
     updated_at: below.map(({ events }) => events.at(-1)!.at).reduce((a, b) => a > b ? a : b),
   };

@@ -2,18 +2,18 @@
 // the same one.
 import { type Action, record } from "./action.ts";
 import { allowance } from "./budgets.ts";
-import { compaction, windowOf } from "./compaction.ts";
+import { compaction, summaryFor, windowOf } from "./compaction.ts";
 import { failure } from "./ending.ts";
 import { REOPEN, type RunPlan, type Tool } from "./plan.ts";
-import type { RunState } from "./state.ts";
-import { estimateInput } from "./tokens.ts";
+import { allCalls, type RunState } from "./state.ts";
+import { BYTES_PER_TOKEN, estimateInput, sizeOf } from "./tokens.ts";
 
 /** The tools on offer. The one that reopens results joins when there is something to reopen. */
 export function offeredTools(plan: RunPlan, state: RunState): ReadonlyMap<string, Tool> {
   const tools = plan.tools(state.discovered);
-  return state.rewrittenBefore === undefined
-    ? new Map(tools.entries().filter(([name]) => name !== REOPEN))
-    : tools;
+  const canReopen = state.rewrittenBefore !== undefined &&
+    allCalls(state).some((call) => call.shortened || call.result?.whole);
+  return canReopen ? tools : new Map(tools.entries().filter(([name]) => name !== REOPEN));
 }
 
 function systemPrompt({ agent: { prompt, outputSchema } }: RunPlan, { start }: RunState): string {
@@ -35,14 +35,25 @@ export function nextRequest(plan: RunPlan, state: RunState): Action {
   const shortening = window && compaction(state, preamble, window);
   if (shortening) return record(shortening);
 
-  const allowed = allowance(plan, state, () => estimateInput(state, preamble));
+  const refused = state.overflows > 0;
+  const summary = (refused || window) && summaryFor(state, preamble, refused ? undefined : window);
+  const asked = summary && { role: "user", text: summary.transcript } as const;
+  const allowed = allowance(
+    plan,
+    state,
+    () => asked ? Math.ceil(sizeOf(asked) / BYTES_PER_TOKEN) : estimateInput(state, preamble),
+  );
   if (allowed === "wait") return { do: "wait", for: "budget" };
   if ("error" in allowed) return record(failure(state, allowed.error));
-  const { messages, rewrittenBefore } = state;
-  const maxOutputTokens = allowed.holds?.output_tokens;
+
+  const { messages, rewrittenBefore, taskAt, summarizedTurns } = state;
+  const request = summary && asked
+    ? { system: summary.system, tools: [], messages: [asked], purpose: "summary" as const }
+    : { ...preamble, messages, outputSchema, rewrittenBefore, taskAt, summarizedTurns };
   return {
     do: "ask_model",
-    request: { ...preamble, messages, outputSchema, rewrittenBefore, maxOutputTokens },
+    request: { ...request, maxOutputTokens: allowed.holds?.output_tokens },
     intent: { type: "model_requested", ...allowed },
+    ...summary && { summary },
   };
 }

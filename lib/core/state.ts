@@ -67,6 +67,11 @@ export interface ApprovalState {
   used?: boolean;
 }
 
+/** The conversation that a follow-up starts with. */
+export type Inheritance =
+  & Pick<RunState, "messages" | "start" | "rewrittenBefore" | "summarizedTurns">
+  & { calls: CallState[] };
+
 export interface RunState {
   readonly id: string;
   readonly parent?: RunState;
@@ -84,13 +89,25 @@ export interface RunState {
   status: RunStatus;
   /** Whether nothing more can ever happen. */
   final: boolean;
+  /** Given to a follow-up that is to be driven. One that is only looked at does without. */
+  readonly inherited?: Inheritance;
+  /** The calls in the inherited conversation, by id. */
+  earlierCalls: Map<string, CallState>;
   messages: Said[];
+  /** Where the run's own input stands in `messages`. */
+  taskAt: number;
+  /** How many of the model's turns a summary stands for. */
+  summarizedTurns: number;
+  /** How often the provider has refused a request's size, with no result left to shorten. */
+  overflows: number;
   /** About how many bytes `messages` take in a request. */
   bytes: number;
   calls: Map<string, CallState>;
   /** The latest response, until it has been acted on in full. */
   turn?: { response: EventOf<"model_responded">; calls: CallState[] };
   approvals: Map<string, ApprovalState>;
+  /** The requests that were approved with `always`. */
+  always: ApprovalState[];
   /** The preparations that the present process has done. */
   prepared: Set<string>;
   /** What each preparation found, by tool. */
@@ -99,7 +116,7 @@ export interface RunState {
   usage: Usage;
   /** The provider's count for the latest request, and what `bytes` was then. */
   measured?: { tokens: number; bytes: number };
-  /** How many messages there were when results were last shortened, or the first was cut. */
+  /** How many messages there were when what stands before the next one last changed. */
   rewrittenBefore?: number;
   repairs: number;
   /** The start of an answer that was cut off, which the next response goes on with. */
@@ -149,6 +166,15 @@ export function rootOf(state: RunState): RunState {
 /** A run and all below it, each parent before its children. */
 export function subtree(state: RunState): RunState[] {
   return [state, ...state.children.values().flatMap(subtree)];
+}
+
+/** Every call of the conversation, in order. */
+export function allCalls({ earlierCalls, calls }: RunState): CallState[] {
+  return [...earlierCalls.values(), ...calls.values()];
+}
+
+export function findCall({ earlierCalls, calls }: RunState, id: string): CallState | undefined {
+  return calls.get(id) ?? earlierCalls.get(id);
 }
 
 /** The calls of the latest turn that have no result yet, in order. */

@@ -29,14 +29,17 @@ export function preambleSize({ system, tools }: Preamble): number {
 }
 
 /** The tokens in the run's next request, going on from the provider's count of the last one. */
-export function estimateInput({ bytes, measured }: RunState, preamble: Preamble): number {
+export function estimateInput(
+  { bytes, measured }: Pick<RunState, "bytes" | "measured">,
+  preamble: Preamble,
+): number {
   const uncounted = measured?.tokens ? bytes - measured.bytes : bytes + preambleSize(preamble);
   return (measured?.tokens ?? 0) + Math.ceil(uncounted / BYTES_PER_TOKEN);
 }
 
 /** A response's usage, with an estimate for each count that is absent or cannot be true. */
 export function credibleUsage(
-  state: RunState,
+  state: Pick<RunState, "bytes" | "measured">,
   preamble: Preamble,
   response: ModelResponse,
 ): TokenUsage {

@@ -91,11 +91,17 @@ export function decideCall(
   workspace: Workspace,
   id: string,
   which: CallChoice,
-  { approved, by = operatorName(), via = "command", reason }:
+  { approved, by = operatorName(), via = "command", reason, always }:
     & Pick<Decision, "approved">
     & Partial<Decision>,
 ): Awaitable<Settled> {
-  const decision = { approved, by, via, reason: reason && workspaceRedactor(workspace)(reason) };
+  const decision = {
+    approved,
+    by,
+    via,
+    reason: reason && workspaceRedactor(workspace)(reason),
+    ...approved && always && { always },
+  };
   return settle(
     workspace,
     id,

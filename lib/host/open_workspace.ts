@@ -28,7 +28,14 @@ import type { Host } from "./host.ts";
 import { type Inspection, inspection, type InspectOptions } from "./inspect.ts";
 import { planOf } from "./plans.ts";
 import { type PruneOptions, pruneRuns } from "./prune.ts";
-import { AgentSession, type AgentSessionOptions, resumeRun, runAgent } from "./runs.ts";
+import {
+  AgentSession,
+  type AgentSessionOptions,
+  type ContinueOptions,
+  continueRun,
+  resumeRun,
+  runAgent,
+} from "./runs.ts";
 import type { Exported } from "./travel.ts";
 import { sumUsage, type UsageOptions, type UsageReport } from "./usage.ts";
 
@@ -49,6 +56,8 @@ export interface DecisionDetails {
   callId?: string;
   by?: string;
   reason?: string;
+  /** Lets a yes stand for the rest of the run: for the tool, or for exactly this call. */
+  always?: "tool" | "call";
 }
 
 /** An open workspace. It holds no file or process between calls, so it needs no closing. */
@@ -129,6 +138,11 @@ export class ContextWorkspace {
     return runAgent(this.#host, agent, input, options);
   }
 
+  /** Starts a run that goes on from another's conversation, under today's plan and fresh budgets. */
+  continue(runId: string, input: string, options?: ContinueOptions): Promise<RunRecord> {
+    return continueRun(this.#host, runId, input, options);
+  }
+
   /** Resolves an agent once, for many runs that share its Workers and servers. Dispose of it. */
   session(agent: string, options?: AgentSessionOptions): AgentSession {
     return new AgentSession(this.#host, agent, options);
@@ -200,8 +214,8 @@ export class ContextWorkspace {
     return atOnce(pruneRuns(this.#host.workspace, options));
   }
 
-  #decide(runId: string, approved: boolean, { callId, by, reason }: DecisionDetails): RunRecord {
-    const decision = { approved, by, reason, via: "handler" } as const;
+  #decide(runId: string, approved: boolean, { callId, ...details }: DecisionDetails): RunRecord {
+    const decision = { ...details, approved, via: "handler" } as const;
     return atOnce(
       andThen(decideCall(this.#host.workspace, runId, callId, decision), ({ run }) => run),
     );

@@ -18,6 +18,8 @@ import {
 import { checkInput, startTree, type Task } from "../runtime/start.ts";
 import { rootIdOf } from "../runtime/take_over.ts";
 import type { Host } from "./host.ts";
+import { type ContinueFrom, pointerFor } from "./follow_up.ts";
+import { loadRun } from "./history.ts";
 import { planOf } from "./plans.ts";
 
 export type { CommittedEvent } from "../runtime/owned_tree.ts";
@@ -59,7 +61,10 @@ export class AgentSession implements AsyncDisposable {
   }
 
   /** Runs the agent until it ends or has to wait. A failed run is a record, not an exception. */
-  async run(input: string, options: Omit<RunOptions, "model" | "sync"> = {}): Promise<RunRecord> {
+  async run(
+    input: string,
+    options: Omit<RunOptions, "model" | "sync"> & { continues?: ContinueFrom } = {},
+  ): Promise<RunRecord> {
     const { runKey } = options;
     checkInput(input, runKey);
     const hidden = this.#redact(input).toWellFormed();
@@ -80,12 +85,12 @@ export class AgentSession implements AsyncDisposable {
       const keyed = runKey === undefined ? undefined : await this.#journal.find({ runKey });
       if (keyed) return await this.#rejoin(keyed.id, task, options);
       checkApproveNames(this.#plan, options.approve);
-      const record = await startTree(
-        this.#journal,
-        await this.#lazy.session(this.#plan),
-        task,
-        options,
-      );
+      const continues = options.continues &&
+        await pointerFor(this.#journal, task.agent, options.continues);
+      const record = await startTree(this.#journal, await this.#lazy.session(this.#plan), {
+        ...task,
+        continues,
+      }, options);
       if (record) return record;
     }
   }
@@ -102,11 +107,18 @@ export class AgentSession implements AsyncDisposable {
   }
 
   /** A retry: gives back the run that has the task's key, resumed if it has not ended. */
-  async #rejoin(id: string, task: Task, options: ResumeOptions): Promise<RunRecord> {
+  async #rejoin(
+    id: string,
+    task: Task,
+    options: ResumeOptions & { continues?: ContinueFrom },
+  ): Promise<RunRecord> {
     const state = stateOf(await this.#journal.read(id));
-    const parts = (["agent", "input", "model"] as const).filter((part) =>
+    const parts: string[] = (["agent", "input", "model"] as const).filter((part) =>
       state.start[part] !== task[part]
     );
+    const { run, sequence } = state.start.continues ?? {};
+    const { runId, from = sequence } = options.continues ?? {};
+    if (run?.slice(0, runId?.length) !== runId || from !== sequence) parts.push("earlier run");
     if (parts.length === 0) return state.final ? recordOf(state) : await this.resume(id, options);
     throw new InputError(
       "run_key_conflict",
@@ -128,6 +140,24 @@ export async function runAgent(
   checkInput(input, options.runKey);
   await using session = new AgentSession(host, agent, options);
   return await session.run(input, options);
+}
+
+/** How to follow a run up. With `from`, it is forked after that event. */
+export type ContinueOptions = RunOptions & Pick<ContinueFrom, "from">;
+
+/** A new run that goes on from another's conversation, on the same model unless one is given. */
+export async function continueRun(
+  host: Host,
+  id: string,
+  input: string,
+  options: ContinueOptions = {},
+): Promise<RunRecord> {
+  checkInput(input, options.runKey);
+  const { state: { id: runId, start } } = await loadRun(host.workspace, id);
+  const stillThere = Object.hasOwn(host.workspace.config.models, start.model ?? "");
+  const model = options.model ?? (stillThere ? start.model : undefined);
+  await using session = new AgentSession(host, start.agent, { ...options, model });
+  return await session.run(input, { ...options, continues: { runId, from: options.from } });
 }
 
 /** Goes on with a run of any agent; a child's id resumes its whole tree. */

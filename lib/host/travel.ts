@@ -1,6 +1,5 @@
 // What is done with whole runs: export, import and replay.
 import { resolve } from "node:path";
-import { andThen } from "../base/async.ts";
 import { InputError } from "../base/errors.ts";
 import { statIfPresent, writeAtomic } from "../base/files.ts";
 import { isInside, realPath } from "../base/paths.ts";
@@ -11,7 +10,7 @@ import type { RunRecord } from "../core/record.ts";
 import { openJournal, withJournalOf } from "../journal/open.ts";
 import { replay, type Replayed, type ReplayOptions } from "../replay/replay.ts";
 import { exportTree } from "../transfer/export.ts";
-import { type History, historyOf, startOf } from "../transfer/history.ts";
+import { type History, historyOf, startOf, withEarlier } from "../transfer/history.ts";
 import { type Imported, importTree } from "../transfer/import.ts";
 import { readRunFile } from "../transfer/run_file.ts";
 import type { Host } from "./host.ts";
@@ -84,7 +83,11 @@ export async function replayRun(
   const path = resolve(workspace.locations.cwd, source);
   const history = !/^[0-9a-f-]+$/.test(source) || statIfPresent(path)?.isFile
     ? readRunFile(path, source)
-    : await withJournalOf(workspace, source, (journal) => andThen(journal.read(source), historyOf));
+    : await withJournalOf(
+      workspace,
+      source,
+      async (journal) => withEarlier(journal, historyOf(await journal.read(source))),
+    );
   const plan = planOf(host, startOf(history).agent, aliasHere(workspace, history));
   return await replay(host, history, plan, workspaceRedactor(workspace), options);
 }

@@ -62,6 +62,8 @@ export interface BatchLine {
 export interface RunSummary {
   agent: string;
   runKey?: string;
+  /** The run that it goes on from, whose tree is kept for as long as this one is. */
+  continues?: string;
   status: RunStatus;
   /** Absent while the run is running, since it would change with every event. */
   record?: RunRecord;
@@ -163,7 +165,7 @@ export interface Journal extends AsyncDisposable {
   blob(hash: string): Awaitable<Uint8Array | undefined>;
   /** A tag that changes whenever any run does, or its owner. With `id`, only for that run's tree. */
   revision(id?: string): Awaitable<string>;
-  /** Deletes the trees that had ended by `cutoff`, in Unix milliseconds. */
+  /** Deletes the trees that had ended by `cutoff`, in Unix milliseconds, and that none goes on from. */
   prune(cutoff: number, options?: { dryRun?: boolean }): Awaitable<Pruned>;
 }
 

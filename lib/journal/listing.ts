@@ -33,7 +33,7 @@ export function listingOf({ start, output }: RunState): Listing {
 export function spendingOf({ start, events }: RunState): Spent[] {
   const all = [{ at: Date.parse(start.at), runs: 1, usage: NO_USAGE }];
   for (const event of events) {
-    if (event.type !== "model_responded") continue;
+    if (!("usage" in event)) continue;
     const [last, at] = [all.at(-1)!, Date.parse(event.at)];
     if (Math.floor(at / MINUTE_MS) === Math.floor(last.at / MINUTE_MS)) {
       last.usage = addUsage(last.usage, usageOf(event));

@@ -46,12 +46,13 @@ export function eventsOf(rows: readonly EventRow[]): RunEvent[] {
 
 export function summaryOf(state: RunState): RunSummary {
   const { agent, run_key: runKey } = state.start;
+  const continues = state.start.continues?.run;
   const listing = listingOf(state);
-  if (state.status === "running") return { agent, runKey, listing, status: "running" };
+  if (state.status === "running") return { agent, runKey, continues, listing, status: "running" };
   const record = recordOf(state);
   const ended = state.final ? Date.parse(state.events.at(-1)!.at) : undefined;
   const spending = spendingOf(state);
-  return { agent, runKey, listing, status: record.status, record, spending, ended };
+  return { agent, runKey, continues, listing, status: record.status, record, spending, ended };
 }
 
 /** The entry of a batch that stores a run's latest events. It may have none. */

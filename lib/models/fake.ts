@@ -64,9 +64,10 @@ function readScript(path: string): Turn[] {
 export function fakeModel({ script }: ModelSettings): Model {
   const turns = script === undefined ? undefined : readScript(script);
   return {
-    async respond({ messages }, { signal, onText }) {
+    async respond({ messages, taskAt = 0, summarizedTurns = 0, purpose }, { signal, onText }) {
       signal.throwIfAborted();
-      const played = messages.filter(({ role }) => role === "assistant").length;
+      if (purpose) return localResponse(`Synthetic summary of: ${oneLine(messages[0]!.text, 200)}`);
+      const played = summarizedTurns + messages.filter(({ role }) => role === "assistant").length;
       if (turns && played >= turns.length) {
         throw new ModelError(
           "provider_rejected",
@@ -77,7 +78,7 @@ export function fakeModel({ script }: ModelSettings): Model {
       const turn = turns?.[played];
       if (turn?.delayMs) await sleep(turn.delayMs, signal);
       const response = turn ? structuredClone(turn.response) : localResponse(
-        `Synthetic answer from the fake provider to: ${oneLine(messages[0]?.text ?? "", 200)}`,
+        `Synthetic answer from the fake provider to: ${oneLine(messages[taskAt]?.text ?? "", 200)}`,
       );
       if (response.text) onText?.(response.text);
       return response;

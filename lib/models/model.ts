@@ -65,6 +65,12 @@ export interface ModelRequest {
    * data was made for another prefix, which some providers refuse.
    */
   rewrittenBefore?: number;
+  /** Where this run's input stands in `messages`. Earlier runs' turns come before it. */
+  taskAt?: number;
+  /** How many of the model's turns are no longer in `messages`, since a summary stands for them. */
+  summarizedTurns?: number;
+  /** Set on a request for such a summary, whose one message is the transcript. */
+  purpose?: "summary";
   /** The most output that the budgets still pay for. It only ever lowers the model's own limit. */
   maxOutputTokens?: number;
 }

@@ -17,7 +17,7 @@ import { OwnChanges } from "./own_changes.ts";
 /** What the model answered, as far as the run went on from it in one piece. */
 function answersOf({ events }: RunState): RunEvent[] {
   return events.filter((event) =>
-    event.type === "model_responded" ||
+    event.type === "model_responded" || event.type === "context_summarized" ||
     (event.type === "context_compacted" && event.reason === "overflow")
   );
 }
@@ -75,10 +75,9 @@ export class Playback {
     const respond: Model["respond"] = async (request, options) => {
       const event = this.signal.aborted ? undefined : answers.shift();
       if (!event) throw this.#ended(runId);
-      if (event.type !== "model_responded") {
-        throw new ModelError("context_overflow", "the request was too long");
-      }
+      if (!("usage" in event)) throw new ModelError("context_overflow", "the request was too long");
       this.played.model_turns++;
+      if (event.type === "context_summarized") return { ...event, calls: [], stop: "end" };
       if (event.stop !== "length" || answers.length === 0) return event;
       // The operator resumed the run to get the rest, which a replay has to do without asking.
       const rest = await respond(request, options);

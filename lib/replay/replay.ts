@@ -1,7 +1,7 @@
 // A recorded run, played through today's plan by the one driver, with nothing stored.
 import { isObject, type Json, own } from "../base/json.ts";
 import type { Redact } from "../base/secrets.ts";
-import type { RunState } from "../core/state.ts";
+import type { Inheritance, RunState } from "../core/state.ts";
 import type { Lease } from "../journal/journal.ts";
 import { type Identity, planIdentity } from "../resolve/identity.ts";
 import type { AgentPlan, Plan, ToolPlan } from "../resolve/plan.ts";
@@ -9,7 +9,7 @@ import { driveTree } from "../runtime/drive_tree.ts";
 import type { Runtime } from "../runtime/options.ts";
 import { OwnedTree } from "../runtime/owned_tree.ts";
 import { openSession, type Session, type SessionOptions } from "../runtime/session.ts";
-import { type History, redactedHistory, redactedPlan } from "../transfer/history.ts";
+import { type History, inheritedIn, redactedHistory, redactedPlan } from "../transfer/history.ts";
 import { type Difference, differenceOf, planDifference } from "./differences.ts";
 import { Playback } from "./playback.ts";
 
@@ -94,12 +94,12 @@ async function replaySession(
 async function play(
   session: Session,
   playback: Playback,
+  inherited: Inheritance | undefined,
   interrupted?: AbortSignal,
 ): Promise<RunState> {
   const tree = new OwnedTree(UNSTORED, undefined, playback.onEvent);
-  const { agent, input, images, harness, plan } = playback.root.start;
-  const start = { type: "run_started", agent, input, images, harness, plan } as const;
-  const root = tree.start(crypto.randomUUID(), start, undefined);
+  const { sequence: _sequence, at: _at, active_ms: _active, ...start } = playback.root.start;
+  const root = tree.start(crypto.randomUUID(), start, { inherited });
   const signal = AbortSignal.any([playback.signal, ...interrupted ? [interrupted] : []]);
   await driveTree(session, tree, root, { signal, approvals: playback.approver });
   interrupted?.throwIfAborted();
@@ -140,7 +140,7 @@ export async function replay(
       playback,
       options,
     );
-    const state = await play(session, playback, options.signal);
+    const state = await play(session, playback, inheritedIn(history), options.signal);
     difference = playback.difference ?? outcomeDifference(playback, state);
   }
   const { id: run_id, start: { agent } } = playback.root;

@@ -17,10 +17,15 @@ async function askHandler(
 ): Promise<Decision | "pause"> {
   const answer = await handler(call, signal);
   if (answer === "pause") return answer;
-  const { approved, by = plan.standing.by, via = "handler", reason } = typeof answer === "object"
-    ? answer
-    : { approved: answer };
-  return { approved: approved === true, by, via, reason };
+  const { approved, by = plan.standing.by, via = "handler", reason, always } =
+    typeof answer === "object" ? answer : { approved: answer };
+  return {
+    approved: approved === true,
+    by,
+    via,
+    reason,
+    ...approved === true && always && { always },
+  };
 }
 
 /** Resolves once another process has put a decision into the journal. */

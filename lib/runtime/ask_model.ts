@@ -1,11 +1,13 @@
 // One request to the model, and its response as the journal keeps it.
 import { redactJson, redactStream } from "../base/secrets.ts";
+import { headBytes } from "../base/text.ts";
 import type { Action } from "../core/action.ts";
 import { costOf } from "../core/budgets.ts";
-import { compaction } from "../core/compaction.ts";
+import { compaction, summaryFor } from "../core/compaction.ts";
 import type { RequestedCall } from "../core/events.ts";
-import { isPreparation, type Said } from "../core/state.ts";
-import { credibleUsage } from "../core/tokens.ts";
+import { findCall, isPreparation, type Said } from "../core/state.ts";
+import { MAX_OVERFLOWS } from "../core/summary.ts";
+import { credibleUsage, sizeOf } from "../core/tokens.ts";
 import { redactedBytes } from "../journal/blobs.ts";
 import { type ImagePart, type Message, ModelError, type ModelResponse } from "../models/model.ts";
 import { redactedReplay } from "../models/redact_replay.ts";
@@ -43,10 +45,12 @@ function accepted({ plan, state, session }: ActiveRun, calls: readonly Requested
   const tools = plan.tools(state.discovered);
   const taken = new Set<string>();
   const isUnfit = (id: string) =>
-    !id || state.calls.has(id) || taken.has(id) || isPreparation(id) || redact(id) !== id;
+    !id || findCall(state, id) || taken.has(id) || isPreparation(id) || redact(id) !== id;
   return calls.map((call, index): RequestedCall => {
     let { id } = call;
-    for (let n = state.calls.size + index + 1; isUnfit(id); n++) id = `ctx_call_${n}`;
+    for (let n = state.earlierCalls.size + state.calls.size + index + 1; isUnfit(id); n++) {
+      id = `ctx_call_${n}`;
+    }
     taken.add(id);
     const fault = index < MAX_CALLS_PER_TURN
       ? call.fault
@@ -59,7 +63,7 @@ function accepted({ plan, state, session }: ActiveRun, calls: readonly Requested
 /** Asks the model once and records its response, or records that results must be shortened first. */
 export async function askModel(
   run: ActiveRun,
-  { request, intent }: Extract<Action, { do: "ask_model" }>,
+  { request, intent, summary }: Extract<Action, { do: "ask_model" }>,
 ): Promise<void> {
   const { session: { redact, modelOf }, tree, state, options: { onProgress }, signal } = run;
   tree.record(state, intent);
@@ -71,7 +75,7 @@ export async function askModel(
   try {
     response = await modelOf(state).respond({ ...request, messages }, {
       signal,
-      onText: stream.write,
+      onText: summary ? undefined : stream.write,
       onRetry(reason, wait_ms) {
         stream.flush();
         onProgress?.({ type: "retry", run_id, reason: redact(reason), wait_ms });
@@ -79,22 +83,42 @@ export async function askModel(
     });
     stream.flush();
   } catch (error) {
-    const overflowed = error instanceof ModelError && error.code === "context_overflow";
-    const shortening = overflowed && compaction(state, request, undefined);
+    if (!(error instanceof ModelError && error.code === "context_overflow")) throw error;
+    const shortening = !summary && compaction(state, request, undefined);
     if (shortening) return tree.record(state, shortening);
+    if (state.overflows < MAX_OVERFLOWS && (summary || summaryFor(state, request, undefined))) {
+      return tree.record(state, { type: "context_compacted", call_ids: [], reason: "overflow" });
+    }
     throw error;
   }
   const { model } = run.plan.agent;
   const usage = STAND_INS.includes(model.provider)
     ? response.usage
-    : credibleUsage(state, request, response);
-  tree.record(state, {
-    type: "model_responded",
+    : credibleUsage(summary ? { bytes: sizeOf(request.messages[0]!) } : state, request, response);
+  const said = {
     text: redactJson(response.text, redact),
-    calls: response.stop === "end" ? accepted(run, response.calls) : [],
-    stop: response.stop,
     usage: { ...usage },
     cost_usd: costOf(model, usage),
+  };
+  if (summary) {
+    if (response.stop === "refusal" || !said.text.trim()) {
+      throw new ModelError("provider_rejected", "the model gave no summary of the conversation", {
+        hint: "resume to ask again, or continue on a model with a larger window",
+      });
+    }
+    const text = headBytes(said.text, summary.maxBytes);
+    return tree.record(state, {
+      type: "context_summarized",
+      ...said,
+      text,
+      messages: summary.messages,
+    });
+  }
+  tree.record(state, {
+    type: "model_responded",
+    ...said,
+    calls: response.stop === "end" ? accepted(run, response.calls) : [],
+    stop: response.stop,
     replay: redactedReplay(response.replay, redact),
   });
 }

@@ -8,7 +8,7 @@ import { pageBytes } from "../core/compaction.ts";
 import type { ApprovalRequest, EventBody } from "../core/events.ts";
 import { DELEGATE } from "../core/plan.ts";
 import { finished } from "../core/result.ts";
-import type { CallState } from "../core/state.ts";
+import { allCalls, type CallState } from "../core/state.ts";
 import { redactedBytes } from "../journal/blobs.ts";
 import {
   type Backend,
@@ -38,7 +38,7 @@ function contextOf({ plan, state, signal, tree }: ActiveRun, callId: string): Ca
     callId,
     resultNumber: state.calls.get(callId)!.number,
     async earlierResult(number) {
-      const result = state.calls.values().find((call) => call.number === number)?.result;
+      const result = allCalls(state).find((call) => call.number === number)?.result;
       const sealed = result?.whole && await tree.lease.blob(result.whole);
       const whole = sealed && new TextDecoder().decode(redactedBytes(sealed));
       return result && { text: whole || result.output, pageBytes: pageBytes(plan.agent.model) };

@@ -18,7 +18,7 @@ export async function runChild(run: ActiveRun, id: string, args: JsonObject): Pr
       plan: parent.start.plan,
       parent_id: parent.id,
       parent_call_id: id,
-    }, parent);
+    }, { parent });
   }
   const plan = childPlan(session.plan, run.plan, state.start.agent);
   // If the child's stop cannot be committed, the parent's next commit meets the same fault.

@@ -2,7 +2,7 @@ import { CtxError } from "../base/errors.ts";
 import { withConsequences } from "../core/ending.ts";
 import type { EventBody, RunEvent } from "../core/events.ts";
 import { apply, fold, refold } from "../core/fold.ts";
-import { type RunState, subtree } from "../core/state.ts";
+import { type Inheritance, type RunState, subtree } from "../core/state.ts";
 import type { Batch, Lease } from "../journal/journal.ts";
 import { entryOf, eventsOf } from "../journal/rows.ts";
 import { Stopwatch } from "./stopwatch.ts";
@@ -43,11 +43,18 @@ export class OwnedTree {
     this.#onEvent = onEvent;
   }
 
-  /** Adds a run: a child of `above`, or the root, which brings the tree's plan. */
-  start(id: string, body: EventBody<"run_started">, above: RunState | Batch["plan"]): RunState {
-    const parent = above && "events" in above ? above : undefined;
-    if (above && "hash" in above) this.#plan = above;
-    const state = fold(id, [stamp(body, [], Math.round(this.clock.elapsed))], parent);
+  /** Adds a run: a child of `parent`, or the root, which brings the tree's `plan`. */
+  start(
+    id: string,
+    body: EventBody<"run_started">,
+    { parent, plan, inherited }: {
+      parent?: RunState;
+      plan?: Batch["plan"];
+      inherited?: Inheritance;
+    },
+  ): RunState {
+    this.#plan ??= plan;
+    const state = fold(id, [stamp(body, [], Math.round(this.clock.elapsed))], parent, inherited);
     this.#queue.push({ state, event: state.start });
     return state;
   }

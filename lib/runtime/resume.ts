@@ -1,7 +1,9 @@
 import { InputError } from "../base/errors.ts";
 import { unfinished } from "../core/ending.ts";
+import { refold } from "../core/fold.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
 import type { RunState } from "../core/state.ts";
+import { inheritedBy } from "../journal/earlier.ts";
 import type { Journal } from "../journal/journal.ts";
 import { type Identity, identityChanges, planIdentity } from "../resolve/identity.ts";
 import { type Plan, whyNotResumable } from "../resolve/plan.ts";
@@ -28,7 +30,7 @@ function samePlan(source: SessionSource, root: RunState, identity: Identity): Pl
       root,
       "plan_changed",
       `its plan changed${changes.map((change) => `\n  ${change}`).join("")}`,
-      "change that back and resume again, or start a new run",
+      `change that back and resume again, or go on under today's plan with \`ctx agent continue ${root.id} INPUT\``,
     );
   let plan: Plan;
   try {
@@ -74,19 +76,26 @@ export async function resumeTree(
   if (root.status === "completed") return recordOf(root);
   if (root.final) {
     const why = `it has ended for good (${root.error?.message})`;
-    throw refusal(root, "not_resumable", why, "start a new run");
+    throw refusal(
+      root,
+      "not_resumable",
+      why,
+      `go on from it with \`ctx agent continue ${root.id} INPUT\``,
+    );
   }
   const plan = samePlan(source, root, identity);
   const obstacle = options.restartMcp ? undefined : whyNotResumable(plan);
   if (obstacle) {
     const hint =
-      "if its servers keep no state, resume with --restart-mcp; otherwise start a new run";
+      "if its servers keep no state, resume with --restart-mcp; otherwise use `ctx agent continue`";
     throw refusal(root, "not_resumable", obstacle, hint);
   }
   await refuseIfUncertain(tree, root);
   checkApproveNames(plan, options.approve);
 
   const session = await source.session(plan);
+  const inherited = await inheritedBy(journal, root.start.continues);
+  if (inherited) refold(root, root.events, inherited);
   tree.record(root, { type: "run_resumed" });
   await driveTree(session, tree, root, { ...options, approvals: options.approvals ?? "pause" });
   if (root.status === "needs_reconciliation") await refuseIfUncertain(tree, root);

@@ -4,6 +4,7 @@ import { fingerprint } from "../base/hash.ts";
 import { headBytes } from "../base/text.ts";
 import type { EventBody } from "../core/events.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
+import { inheritedBy } from "../journal/earlier.ts";
 import type { Batch, Journal } from "../journal/journal.ts";
 import { planIdentity } from "../resolve/identity.ts";
 import type { Plan } from "../resolve/plan.ts";
@@ -18,7 +19,7 @@ export const MAX_INPUT_BYTES = MIB;
 /** What a new run is asked to do. */
 export type Task = Pick<
   EventBody<"run_started">,
-  "agent" | "input" | "model" | "run_key" | "batch"
+  "agent" | "input" | "model" | "run_key" | "batch" | "continues"
 >;
 
 /** A NUL, or control characters that no terminal log has: a tenth of compressed data is those. */
@@ -65,12 +66,13 @@ export async function startTree(
     return { identity, hash: fingerprint(identity) };
   });
   const harness = await session.harnessOf(task.agent, task.input);
+  const inherited = await inheritedBy(journal, task.continues);
   const id = crypto.randomUUID();
   await using lease = (await journal.own(id))!;
   const tree = new OwnedTree(lease, undefined, options.onEvent);
   const { alias } = session.plan.root.model;
   const start = { type: "run_started", ...task, alias, harness, plan: plan.hash } as const;
-  const root = tree.start(id, start, plan);
+  const root = tree.start(id, start, { plan, inherited });
   try {
     await tree.commit();
   } catch (error) {

@@ -27,6 +27,11 @@ export function withoutResets(events: RunEvent[]): RunEvent[] {
   return events.slice(kept).every(isReset) ? events.slice(0, kept) : events;
 }
 
+/** A decision that covers only its own call. */
+export function withoutAlways(event: RunEvent): RunEvent {
+  return event.type === "approval_decided" ? { ...event, always: undefined } : event;
+}
+
 /** A finished preparation as one that only started, which a resume has to get approved again. */
 export function asUnprepared(event: RunEvent): RunEvent {
   if (event.type !== "preparation_finished") return event;

@@ -5,10 +5,11 @@ import { fingerprint } from "../base/hash.ts";
 import { isObject, own, parseJson } from "../base/json.ts";
 import type { RunEvent } from "../core/events.ts";
 import { apply, fold, type RunHistory } from "../core/fold.ts";
+import { continuesOf } from "../core/inheritance.ts";
 import { DELEGATE, MAX_DELEGATION_DEPTH, REOPEN } from "../core/plan.ts";
 import { isPreparation, openCalls, type RunState } from "../core/state.ts";
 import type { Identity } from "../resolve/identity.ts";
-import type { History } from "./history.ts";
+import { allRuns, type History, inheritedIn } from "./history.ts";
 
 function isRepeatable(plan: Identity, agent: string, tool: string): unknown {
   const capabilities = own(plan.tools, `${agent}/${tool}`)?.capabilities;
@@ -45,6 +46,7 @@ function eventFault(plan: Identity, state: RunState, event: RunEvent): string | 
     case "tool_withdrawn":
     case "tool_reconciled":
     case "context_compacted":
+    case "context_summarized":
     case "output_rejected":
     case "output_continued":
     case "run_paused":
@@ -73,11 +75,12 @@ function isDelegated(plan: Identity, parent: RunState, { start }: RunState): boo
   const call = parent.calls.get(start.parent_call_id ?? "");
   const allowed = own(plan.agents, parent.start.agent)?.delegation;
   return call?.name === DELEGATE && call.started?.arguments.agent === start.agent &&
-    Array.isArray(allowed) && allowed.includes(start.agent) && start.run_key === undefined;
+    Array.isArray(allowed) && allowed.includes(start.agent) && start.run_key === undefined &&
+    !start.continues;
 }
 
-/** Throws unless the history is a tree of runs of its plan. */
-export function checkHistory({ plan, runs }: History): void {
+/** Throws unless these are a tree of runs of the plan. */
+function checkTree({ plan, runs }: History): void {
   const hash = fingerprint(plan);
   const seen = new Map<string, { state: RunState; depth: number }>();
   const delegations = new Set<string>();
@@ -98,4 +101,21 @@ export function checkHistory({ plan, runs }: History): void {
     delegations.add(delegation);
     seen.set(run.id, { state, depth: parent ? parent.depth + 1 : 0 });
   }
+}
+
+/** Throws unless each tree is whole, and each goes on from the one before it. */
+export function checkHistory(history: History): void {
+  const trees = [...history.earlier ?? [], history];
+  trees.forEach(checkTree);
+  const runs = allRuns(history);
+  if (new Set(runs.map(({ id }) => id)).size < runs.length) throw damaged("it holds a run twice");
+  let wanted = continuesOf(history.runs[0]!.events);
+  for (const { plan, runs } of history.earlier?.toReversed() ?? []) {
+    const run = runs.find(({ id }) => id === wanted?.run);
+    if (!run || plan.workspace !== history.plan.workspace) {
+      throw damaged("an earlier run is not its own");
+    }
+    wanted = continuesOf(run.events);
+  }
+  fold("", history.runs[0]!.events, undefined, inheritedIn(history));
 }

@@ -6,7 +6,7 @@ import { subtree } from "../core/state.ts";
 import { seal, unseal } from "../journal/blobs.ts";
 import type { Journal } from "../journal/journal.ts";
 import { ownedError, rootIdOf, takeOver } from "../runtime/take_over.ts";
-import { blobsOf, redactedHistory } from "./history.ts";
+import { allRuns, blobsOf, redactedHistory, withEarlier } from "./history.ts";
 import { formatRunFile, MAX_RUN_FILE_BYTES } from "./run_file.ts";
 
 function checkSize(bytes: number): void {
@@ -26,10 +26,11 @@ export async function exportTree(
   await using taken = await takeOver(journal, rootId);
   if (!taken) throw await ownedError(journal, rootId);
   const runs = subtree(taken.root).map(({ id, events }) => ({ id, events }));
+  const history = await withEarlier(journal, { plan: taken.identity, runs });
   const forms = secretForms(secrets);
   const blobs = new Map<string, Uint8Array>();
   let size = 0;
-  for (const hash of blobsOf(runs)) {
+  for (const hash of blobsOf(allRuns(history))) {
     const stored = (await journal.blob(hash))!;
     checkSize(size += stored.length * 4 / 3);
     // It may hold a secret that was not set when it was stored.
@@ -39,7 +40,7 @@ export async function exportTree(
     );
   }
   const file = utf8(
-    formatRunFile(redactedHistory({ plan: taken.identity, runs }, redactor(secrets)), blobs),
+    formatRunFile(redactedHistory(history, redactor(secrets)), blobs),
   );
   checkSize(file.length);
   return { file, run: recordOf(taken.root) };

@@ -2,7 +2,10 @@ import { fingerprint } from "../base/hash.ts";
 import { type Redact, redactDeep } from "../base/secrets.ts";
 import type { EventOf, RunEvent } from "../core/events.ts";
 import type { RunHistory } from "../core/fold.ts";
-import type { StoredTree } from "../journal/journal.ts";
+import { inheritance } from "../core/inheritance.ts";
+import type { Inheritance } from "../core/state.ts";
+import { earlierTrees } from "../journal/earlier.ts";
+import type { Journal, StoredTree } from "../journal/journal.ts";
 import { historiesOf } from "../journal/rows.ts";
 import { redactedReplay } from "../models/redact_replay.ts";
 import type { Identity } from "../resolve/identity.ts";
@@ -13,10 +16,30 @@ export interface History {
   plan: Identity;
   /** The root first, and each parent before its children. */
   runs: RunHistory[];
+  /** For a follow-up, the trees that hold its conversation, oldest first. */
+  earlier?: History[];
 }
 
 export function historyOf(tree: StoredTree): History {
   return { plan: tree.plan, runs: historiesOf(tree) };
+}
+
+/** A stored tree, with those that it goes on from. */
+export async function withEarlier(journal: Journal, history: History): Promise<History> {
+  const earlier = (await earlierTrees(journal, startOf(history).continues)).map(historyOf);
+  return earlier.length ? { ...history, earlier } : history;
+}
+
+/** The runs of a tree, after those of the trees that it goes on from. */
+export function allRuns({ runs, earlier = [] }: History): RunHistory[] {
+  return [...earlier.flatMap(allRuns), ...runs];
+}
+
+/** The conversation that a tree's root starts with, if it is a follow-up. */
+export function inheritedIn(history: History): Inheritance | undefined {
+  const { continues } = startOf(history);
+  const runs = (history.earlier ?? []).flatMap(allRuns);
+  return continues && inheritance(continues, new Map(runs.map(({ id, events }) => [id, events])));
 }
 
 /** The start of a tree's root. */
@@ -39,8 +62,8 @@ export function blobsOf(runs: readonly RunHistory[]): Set<string> {
 
 /** The fields that hold no free text, and that a secret such as "completed" must not change. */
 const STRUCTURAL = new Set([
-  ...["type", "at", "status", "stop", "via", "outcome", "capabilities"],
-  ...["images", "whole", "intends", "touched"],
+  ...["type", "at", "status", "stop", "via", "outcome", "capabilities", "always"],
+  ...["continues", "images", "whole", "intends", "touched"],
 ]);
 
 export function redactedPlan({ workspace, ...parts }: Identity, redact: Redact): Identity {
@@ -67,5 +90,10 @@ export function redactedHistory(history: History, redact: Redact): History {
       return hide({ ...event, calls, replay: redactedReplay(event.replay, redact) });
     });
   };
-  return { plan, runs: history.runs.map(({ id, events }) => ({ id, events: hideAll(events) })) };
+  const earlier = history.earlier?.map((tree) => redactedHistory(tree, redact));
+  return {
+    plan,
+    earlier,
+    runs: history.runs.map(({ id, events }) => ({ id, events: hideAll(events) })),
+  };
 }

@@ -5,13 +5,19 @@ import type { RunEvent } from "../core/events.ts";
 import { apply, fold, foldTree } from "../core/fold.ts";
 import type { Preparation } from "../core/plan.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
-import type { Batch, Journal } from "../journal/journal.ts";
+import type { Batch, Journal, StoredTree } from "../journal/journal.ts";
 import { formerAlias } from "../journal/listing.ts";
 import { entryOf, stateOf } from "../journal/rows.ts";
 import { activeTime, stamp } from "../runtime/owned_tree.ts";
 import { ownedError } from "../runtime/take_over.ts";
-import { arriving, asUnprepared, standingApprovals, withoutResets } from "./authority.ts";
-import { type History, historyOf, redactedHistory, startOf } from "./history.ts";
+import {
+  arriving,
+  asUnprepared,
+  standingApprovals,
+  withoutAlways,
+  withoutResets,
+} from "./authority.ts";
+import { blobsOf, type History, historyOf, redactedHistory, startOf } from "./history.ts";
 import type { RunFile } from "./run_file.ts";
 
 /** What an import did, and the root of the tree afterwards. */
@@ -29,7 +35,8 @@ export interface Destination {
 
 /** Each run's events, less what importing did to them here or anywhere else. */
 function comparable(history: History, redact: Redact): Map<string, string[]> {
-  const text = (event: RunEvent) => canonicalJson({ ...asUnprepared(event), alias: null });
+  const text = (event: RunEvent) =>
+    canonicalJson({ ...withoutAlways(asUnprepared(event)), alias: null });
   return new Map(
     redactedHistory(history, redact).runs
       .map(({ id, events }) => [id, withoutResets(events).map(text)]),
@@ -44,7 +51,7 @@ function contains(whole: Map<string, string[]>, part: Map<string, string[]>): bo
 
 /** What the journal, which has `here`, lacks of the file, with every standing approval taken back. */
 function batchOf(
-  file: RunFile,
+  file: History,
   here: History | undefined,
   destination: Destination,
 ): [Batch, RunRecord] {
@@ -55,7 +62,7 @@ function batchOf(
     ...foldTree(file.runs.map(({ id, events }) => {
       const { start, final } = fold(id, events);
       const alias = start.alias ?? formerAlias(file.plan, startOf(file), start);
-      const given = [{ ...start, plan, alias }, ...events.slice(1)];
+      const given = [{ ...start, plan, alias }, ...events.slice(1).map(withoutAlways)];
       const checked = final ? given : arriving(given, destination.preparationsOf(start.agent));
       const stored = kept.get(id) ?? [];
       return { id, events: [...stored, ...checked.slice(stored.length)] };
@@ -74,46 +81,91 @@ function batchOf(
     entryOf(state, state.events.slice(kept.get(state.id)?.length))
   );
   const identity = here ? undefined : { hash: plan, identity: file.plan };
-  return [{ runs, blobs: file.blobs, plan: identity }, recordOf(root)];
+  return [{ runs, plan: identity }, recordOf(root)];
 }
 
-/** Loads an exported tree, all of it or none. It runs nothing. */
+function refusal({ runs }: History, code: string, why: string, hint: string): InputError {
+  return new InputError(code, `cannot import the run ${runs[0]!.id}: ${why}`, { hint });
+}
+
+function diverged(file: History): InputError {
+  return refusal(
+    file,
+    "diverged",
+    "the file and this workspace's copy have diverged",
+    "both went on separately, so check each for side effects; to look at the file's copy, import it with another CTX_STATE_DIR",
+  );
+}
+
+function keyTaken(file: History, by = "another run"): InputError {
+  const why = `its run key "${startOf(file).run_key}" belongs to ${by} here`;
+  return refusal(file, "run_key_conflict", why, "import it with another CTX_STATE_DIR");
+}
+
+/** What importing one tree does to a journal that has `tree` of it. */
+function change(
+  file: History,
+  tree: StoredTree | undefined,
+  destination: Destination,
+): [Batch, Imported] {
+  const stored = tree && historyOf(tree);
+  if (stored) {
+    const [here, there] = [stored, file].map((history) => comparable(history, destination.redact));
+    if (contains(here!, there!)) {
+      return [{ runs: [] }, { outcome: "unchanged", run: recordOf(stateOf(tree)) }];
+    }
+    if (!contains(there!, here!)) throw diverged(file);
+  }
+  const [batch, run] = batchOf(file, stored, destination);
+  return [batch, { outcome: stored ? "extended" : "added", run }];
+}
+
+/** Throws what importing the tree would, and gives whether the journal has it. */
+async function rehearse(
+  journal: Journal,
+  file: History,
+  destination: Destination,
+): Promise<boolean> {
+  const { id } = file.runs[0]!;
+  const runKey = startOf(file).run_key;
+  const keyed = runKey === undefined ? undefined : await journal.find({ runKey });
+  if (keyed && keyed.id !== id) throw keyTaken(file, `the run ${keyed.id}`);
+  for (const run of file.runs) {
+    if (((await journal.find({ id: run.id }))?.root ?? id) !== id) throw diverged(file);
+  }
+  const isHere = await journal.find({ id }) !== undefined;
+  change(file, isHere ? await journal.read(id) : undefined, destination);
+  return isHere;
+}
+
+/** Loads an exported tree with those that it goes on from, all or none. It runs nothing. */
 export async function importTree(
   journal: Journal,
   file: RunFile,
   destination: Destination,
 ): Promise<Imported> {
-  const { id } = file.runs[0]!;
-  const refuse = (code: string, why: string, hint: string) =>
-    new InputError(code, `cannot import the run ${id}: ${why}`, { hint });
-  const diverged = () =>
-    refuse(
-      "diverged",
-      "the file and this workspace's copy have diverged",
-      "both went on separately, so check each for side effects; to look at the file's copy, import it with another CTX_STATE_DIR",
+  await using leases = new AsyncDisposableStack();
+  const steps: (() => Promise<Imported>)[] = [];
+  for (const history of [...file.earlier ?? [], file]) {
+    const { id } = history.runs[0]!;
+    const lease = leases.use(await journal.own(id));
+    if (!lease) throw await ownedError(journal, id);
+    const isHere = await rehearse(journal, history, destination);
+    const blobs = new Map(
+      blobsOf(history.runs).values().map((hash) => [hash, file.blobs.get(hash)!]),
     );
-  await using lease = await journal.own(id);
-  if (!lease) throw await ownedError(journal, id);
-  for (const run of file.runs) {
-    if (((await journal.find({ id: run.id }))?.root ?? id) !== id) throw diverged();
+    const store = (tree?: StoredTree): [Batch, Imported] => {
+      const [batch, imported] = change(history, tree, destination);
+      return [{ ...batch, blobs }, imported];
+    };
+    steps.push(async () => {
+      if (isHere) return await journal.amend(id, store);
+      const [batch, imported] = store();
+      if (await lease.append(batch)) return imported;
+      throw keyTaken(history);
+    });
   }
-  if (!await journal.find({ id })) {
-    const [batch, run] = batchOf(file, undefined, destination);
-    if (await lease.append(batch)) return { outcome: "added", run };
-    const runKey = startOf(file).run_key!;
-    const why = `its run key "${runKey}" belongs to the run ${
-      (await journal.find({ runKey }))?.id
-    } here`;
-    throw refuse("run_key_conflict", why, "import it with another CTX_STATE_DIR");
-  }
-  return await journal.amend<Imported>(id, (tree) => {
-    const stored = historyOf(tree);
-    const [here, there] = [stored, file].map((history) => comparable(history, destination.redact));
-    if (contains(here!, there!)) {
-      return [{ runs: [] }, { outcome: "unchanged", run: recordOf(stateOf(tree)) }];
-    }
-    if (!contains(there!, here!)) throw diverged();
-    const [batch, run] = batchOf(file, stored, destination);
-    return [batch, { outcome: "extended", run }];
-  });
+  let imported: Imported | undefined;
+  for (const step of steps) imported = await step();
+  return imported!;
 }

@@ -8,7 +8,7 @@ import { decodeText, oneLine } from "../base/text.ts";
 import { blobHash, eventSchema, jsonObject, runId } from "../core/events.ts";
 import { couldBe } from "../journal/blobs.ts";
 import { checkHistory } from "./check_history.ts";
-import { blobsOf, type History } from "./history.ts";
+import { allRuns, blobsOf, type History } from "./history.ts";
 
 const FORMAT = "ctx-run";
 const VERSION = 2;
@@ -25,33 +25,42 @@ export type RunFile = History & { blobs: Blobs };
 
 const parts = z.record(z.string(), jsonObject);
 
+const treeSchema = z.strictObject({
+  plan: z.strictObject({ workspace: z.string(), agents: parts, tools: parts }),
+  runs: z.array(z.strictObject({ id: runId, events: z.array(eventSchema) }))
+    .check(z.minLength(1), z.maxLength(MAX_RUNS)),
+});
+
 const fileSchema = z.strictObject({
   format: z.literal(FORMAT),
   version: z.literal([1, VERSION]),
   sha256: z.string(),
-  plan: z.strictObject({ workspace: z.string(), agents: parts, tools: parts }),
-  runs: z.array(z.strictObject({ id: runId, events: z.array(eventSchema) }))
-    .check(z.minLength(1), z.maxLength(MAX_RUNS)),
+  ...treeSchema.shape,
+  earlier: z.optional(z.array(treeSchema)),
   blobs: z.optional(z.record(blobHash, z.string())),
 });
 
 /** It shows damage, not forgery: anyone can work it out again. A blob is checked by its name. */
-function checksum({ plan, runs }: History): string {
-  return sha256Hex(canonicalJson({ plan, runs }));
+function checksum({ plan, runs, earlier }: History): string {
+  return sha256Hex(canonicalJson({ plan, runs, earlier }));
+}
+
+function treeText({ plan, runs }: History): string {
+  const texts = runs.map(({ id, events }) => {
+    const lines = events.map((event) => JSON.stringify(event)).join(",\n");
+    return `{"id":${JSON.stringify(id)},"events":[\n${lines}\n]}`;
+  });
+  return `\n"plan":${JSON.stringify(plan)},\n"runs":[\n${texts.join(",\n")}\n]`;
 }
 
 /** A history as JSON, with an event on each line so that two files can be compared. */
 export function formatRunFile(history: History, blobs: Blobs = new Map()): string {
   const head = JSON.stringify({ format: FORMAT, version: VERSION, sha256: checksum(history) });
-  const runs = history.runs.map(({ id, events }) => {
-    const lines = events.map((event) => JSON.stringify(event)).join(",\n");
-    return `{"id":${JSON.stringify(id)},"events":[\n${lines}\n]}`;
-  });
-  const plan = JSON.stringify(history.plan);
+  const earlier = history.earlier
+    ? `,\n"earlier":[${history.earlier.map((tree) => `{${treeText(tree)}}`)}]`
+    : "";
   const bytes = [...blobs].map(([hash, sealed]) => `\n"${hash}":"${sealed.toBase64()}"`);
-  return `${head.slice(0, -1)},\n"plan":${plan},\n"runs":[\n${
-    runs.join(",\n")
-  }\n],\n"blobs":{${bytes}}}\n`;
+  return `${head.slice(0, -1)},${treeText(history)}${earlier},\n"blobs":{${bytes}}}\n`;
 }
 
 function historyIn(data: unknown): RunFile {
@@ -62,15 +71,16 @@ function historyIn(data: unknown): RunFile {
     throw new Error(`${[...issue.path, ...keys].join(".")} is not valid`);
   }
   // The data itself, since zod's copy would drop an argument named __proto__.
-  const { plan, runs, sha256, blobs = {} } = data as z.infer<typeof fileSchema>;
-  if (checksum({ plan, runs }) !== sha256) throw new Error("its checksum does not match");
-  checkHistory({ plan, runs });
-  const sealed = [...blobsOf(runs)].map((hash) => {
+  const { plan, runs, earlier, sha256, blobs = {} } = data as z.infer<typeof fileSchema>;
+  const history = { plan, runs, earlier };
+  if (checksum(history) !== sha256) throw new Error("its checksum does not match");
+  checkHistory(history);
+  const sealed = [...blobsOf(allRuns(history))].map((hash) => {
     const bytes = Uint8Array.fromBase64(blobs[hash] ?? "");
     if (!couldBe(hash, bytes)) throw new Error(`its blob ${hash} is missing or altered`);
     return [hash, bytes] as const;
   });
-  return { plan, runs, blobs: new Map(sealed) };
+  return { ...history, blobs: new Map(sealed) };
 }
 
 /** The history in a file's text, which is not trusted. `shown` names the file in errors. */

@@ -231,6 +231,20 @@ export function journalContract(name, store) {
     },
   );
 
+  test("a prune keeps every tree that a later one goes on from", async (journal) => {
+    const chain = [[1, 5], [2, 5], [3, 50], [4, 5]].map(([n, ended]) => ({ n, ended }));
+    for (const { n, ended } of chain) {
+      await add(journal, uuid(n), {
+        ...stopped(uuid(n), "completed", ended),
+        continues: n > 1 ? uuid(n - 1) : undefined,
+      });
+    }
+    assert.equal((await journal.prune(10)).pruned, 1);
+    assert.deepEqual((await journal.list({})).map(({ id }) => id), [3, 2, 1].map(uuid));
+    assert.equal((await journal.prune(100, { dryRun: true })).pruned, 3);
+    assert.equal((await journal.prune(100)).pruned, 3);
+  });
+
   test("a prune takes ended trees, and the blobs that no other tree has", async (journal) => {
     const blobs = (...names) => ({
       blobs: new Map(names.map((name) => [name, new Uint8Array([0, 7])])),

@@ -5,13 +5,19 @@ import { ask, canAsk } from "../prompt.ts";
 import { note } from "../terminal.ts";
 import { pendingText } from "./run_text.ts";
 
+const CHOICES = `Approve? [y/N, a: always this tool, c: always this very call, n REASON, p: pause]`;
+
+/** Asks on the terminal. "Always" lasts for this run. */
 const prompt: ApprovalHandler = async (call, signal) => {
   note("\n", pendingText(call));
   while (true) {
-    const answer = await ask("Approve? [y/N, or p to pause and decide later]", signal);
+    const answer = await ask(CHOICES, signal);
     if (answer === undefined || /^p(ause)?$/i.test(answer)) return "pause";
     if (/^y(es)?$/i.test(answer)) return { approved: true, via: "prompt" };
-    if (/^(no?)?$/i.test(answer)) return { approved: false, via: "prompt" };
+    if (/^a(lways)?$/i.test(answer)) return { approved: true, via: "prompt", always: "tool" };
+    if (/^c$/i.test(answer)) return { approved: true, via: "prompt", always: "call" };
+    const [refused, reason] = /^(?:no?(?:[\s,:]+(.*))?)?$/is.exec(answer) ?? [];
+    if (refused !== undefined) return { approved: false, via: "prompt", reason };
   }
 };
 

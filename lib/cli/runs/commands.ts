@@ -24,6 +24,15 @@ const FILTER_FLAGS: Record<string, Flag> = {
   until: { value: "WHEN", help: "Only before this date or age" },
 };
 
+const RUN_FLAGS: Record<string, Flag> = {
+  "model": { value: "ALIAS", help: "Use this model in place of the agent's own" },
+  ...DRIVE_FLAGS,
+  "run-key": {
+    value: "KEY",
+    help: "Make a retry harmless: the same key, agent and input give the one run",
+  },
+};
+
 const reason = { value: "TEXT", help: "Why, for the record and for the model" };
 
 /** Reading a journal writes its -shm file. */
@@ -38,16 +47,20 @@ export const RUN_COMMANDS: Command[] = [
     name: "agent run",
     args: "NAME INPUT",
     summary: "Run an agent; an INPUT of - is read from stdin",
-    flags: {
-      "model": { value: "ALIAS", help: "Use this model in place of the agent's own" },
-      ...DRIVE_FLAGS,
-      "run-key": {
-        value: "KEY",
-        help: "Make a retry harmless: the same key, agent and input give the one run",
-      },
-    },
+    flags: RUN_FLAGS,
     needs: EVERYTHING,
     load: async () => (await import("./drive.ts")).run,
+  },
+  {
+    name: "agent continue",
+    args: "RUN INPUT",
+    summary: "Start a run that goes on from another's conversation",
+    flags: {
+      from: { value: "SEQUENCE", min: 1, help: "Fork: go on from this event rather than the end" },
+      ...RUN_FLAGS,
+    },
+    needs: EVERYTHING,
+    load: async () => (await import("./drive.ts")).followUp,
   },
   {
     name: "agent resume",
@@ -108,7 +121,14 @@ export const RUN_COMMANDS: Command[] = [
     name: "agent approve",
     args: "RUN [CALL]",
     summary: "Approve the call that a run waits on",
-    flags: { reason: { ...reason, help: "Why, for the record" } },
+    flags: {
+      reason: { ...reason, help: "Why, for the record" },
+      always: {
+        value: "SCOPE",
+        choices: ["tool", "call"],
+        help: "For the rest of the run, also approve this tool, or exactly this call",
+      },
+    },
     needs: DECISION,
     load: async () => (await import("./decide.ts")).approve,
   },

@@ -37,6 +37,7 @@ function decide(approved: boolean): Handler {
     const settled = await decideCall(call.workspace, call.args[0]!, call.args[1], {
       approved,
       reason: call.text("reason"),
+      always: call.text("always") as "tool" | "call" | undefined,
     });
     report(call, approved ? "approved" : "denied", settled);
   };

@@ -2,6 +2,7 @@ import { isBudgetCode } from "../../core/budgets.ts";
 import type { RunRecord } from "../../core/record.ts";
 import { withRunning } from "../../host/decisions.ts";
 import {
+  continueRun,
   type DriveOptions,
   MAX_INPUT_BYTES,
   resumeRun,
@@ -39,6 +40,11 @@ function report(call: Invocation, record: RunRecord, streamed: string, canResume
   if (pending.length) note(waitingText(call.ctx, record));
   note(dim(`run ${id} `), statusText(status), dim(` (${usageText(usage)})`));
   if (canResume) note(resumeHint(call, record));
+  if (status === "failed") {
+    note(
+      `${canResume ? "Or follow" : "Follow"} it up with: ${call.ctx} agent continue ${id} INPUT`,
+    );
+  }
 }
 
 /** Drives a run with the command line's options, prints how it stopped, and gives the exit code. */
@@ -75,20 +81,23 @@ async function driven(
   }
 }
 
-export const run: Handler = async (call) => {
-  const [agent, given] = call.args as [string, string];
-  const { host } = call;
-  const input = given === "-" ? await readStdin(MAX_INPUT_BYTES) : given;
-  return driven(
-    call,
-    (options) =>
-      runAgent(host, agent, input, {
-        ...options,
-        model: call.text("model"),
-        runKey: call.text("run-key"),
-      }),
-  );
-};
+/** A command that starts a run. Its first argument names the agent, or the run to go on from. */
+function starting(start: typeof continueRun): Handler {
+  return async (call) => {
+    const [target, given] = call.args as [string, string];
+    const { host } = call;
+    const input = given === "-" ? await readStdin(MAX_INPUT_BYTES) : given;
+    const flags = {
+      model: call.text("model"),
+      runKey: call.text("run-key"),
+      from: call.number("from"),
+    };
+    return driven(call, (options) => start(host, target, input, { ...options, ...flags }));
+  };
+}
+
+export const run = starting(runAgent);
+export const followUp = starting(continueRun);
 
 export const resume: Handler = (call) =>
   driven(

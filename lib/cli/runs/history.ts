@@ -77,6 +77,10 @@ export const inspect: Handler = async (call) => {
   const onPage = new Set(events.map(({ sequence }) => sequence));
   const steps = spans(loaded.state, loaded.live)
     .filter(({ depth, began }) => depth === 0 && onPage.has(began.sequence));
+  const { continues } = loaded.state.start;
+  if (continues) {
+    print(dim(`It goes on from event ${continues.sequence} of the run ${continues.run}.`));
+  }
   print(dim("Input: "), oneLine(run.input, 110));
   print(columns(steps.map((span) => spanRow(span, found.artifacts))));
   print(

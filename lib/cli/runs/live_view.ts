@@ -26,9 +26,12 @@ function liveText(event: CommittedEvent): Text | undefined {
     case "preparation_finished":
       return `${event.call_id} is ready`;
     case "context_compacted":
+      if (event.call_ids.length === 0) return;
       return dim(
         `shortened ${count(event.call_ids.length, "old result")} to fit the model's window`,
       );
+    case "context_summarized":
+      return dim("summarized the older turns to fit the model's window");
     case "output_rejected":
       return yellow(oneLine(event.feedback, 110));
   }

@@ -65,6 +65,9 @@ export const JOURNAL_FORMAT: DatabaseFormat = {
     ALTER TABLE runs ADD COLUMN ended INTEGER;  -- Unix milliseconds
     UPDATE runs SET ended = (SELECT at FROM events WHERE run = key ORDER BY sequence DESC LIMIT 1)
       WHERE record IS NOT NULL;
+    ALTER TABLE runs ADD COLUMN continues TEXT;  -- the id of the run that it goes on from
+    UPDATE runs SET record = json_insert(record, '$.continues', NULL) WHERE record IS NOT NULL;
+    CREATE INDEX runs_continuing ON runs (root) WHERE continues IS NOT NULL;
     DROP INDEX runs_unfinished;
     CREATE INDEX runs_unfinished ON runs (root) WHERE ended IS NULL;
     CREATE INDEX runs_running ON runs (root) WHERE record IS NULL;

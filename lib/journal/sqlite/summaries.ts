@@ -24,11 +24,12 @@ export const KEY = "(SELECT key FROM runs WHERE id = ?1)";
 export function storeSummary(db: Queries, rootId: string, id: string, summary: RunSummary): void {
   const { agent, runKey = null, status, record, ended = null, listing, spending = [] } = summary;
   const [{ key }] = db.query(
-    `INSERT INTO runs (key, id, root, agent, run_key, status, record, ended)
-      SELECT next, ?2, coalesce(${KEY}, next), ?3, ?4, ?5, ?6, ?7
+    `INSERT INTO runs (key, id, root, agent, run_key, status, record, ended, continues)
+      SELECT next, ?2, coalesce(${KEY}, next), ?3, ?4, ?5, ?6, ?7, ?8
       FROM (SELECT coalesce(max(key), 0) + 1 AS next FROM runs) WHERE true
       ON CONFLICT (id) DO UPDATE SET status = ?5, record = ?6, ended = ?7 RETURNING key`,
     ...[rootId, id, agent, runKey, status, record ? JSON.stringify(record) : null, ended],
+    summary.continues ?? null,
   ) as [{ key: number }];
   const { model, started, batch = null, text } = listing;
   db.query(

@@ -64,7 +64,10 @@ function answer(question: string, { hits, failures }: Evidence): string {
   ].filter(Boolean).join("\n\n");
 }
 
-function nextTurn(request: ModelRequest): ModelResponse {
+function nextTurn(whole: ModelRequest): ModelResponse {
+  if (whole.purpose) return localResponse("Earlier questions were answered from the index.");
+  // Each question is answered by itself.
+  const request = { ...whole, messages: whole.messages.slice(whole.taskAt) };
   const { messages, tools } = request;
   const question = oneLine(messages[0]?.text ?? "", MAX_QUERY_CHARS);
   const searchers = tools.filter((tool) => tool.implementation === SEARCH).slice(0, MAX_SEARCHES);

@@ -87,6 +87,9 @@ export async function stepDetail(workspace: Workspace, span: Span): Promise<Step
   const { run, began, ended, child } = span;
   if (child) return childDetail(recordOf(child));
   if (ended?.type === "model_responded") return modelDetail(ended);
+  if (ended?.type === "context_summarized") {
+    return detailOf(spending(ended.usage, ended.cost_usd), { Summary: ended.text });
+  }
   if (ended?.type === "preparation_finished") {
     return detailOf({}, { Tools: JSON.stringify(ended.tools) });
   }

@@ -1,0 +1,64 @@
+// What a follow-up takes over from the run that it goes on from. It stores only a pointer, so this
+// is worked out from the earlier runs' events whenever it is needed.
+import { CtxError } from "../base/errors.ts";
+import { denialOf } from "./approval.ts";
+import { closeTurnIfDone } from "./conversation.ts";
+import type { Continues, RunEvent } from "./events.ts";
+import { fold } from "./fold.ts";
+import { finished } from "./result.ts";
+import { allCalls, type CallState, type Inheritance, openCalls, type RunState } from "./state.ts";
+
+const NOT_RUN = "this call did not run: the conversation went on without it";
+const RAN_LATER = "the conversation went on without this call's result. It was started, so check " +
+  "what it did before you repeat it";
+
+/** The pointer to `earlier` as it was after the event `sequence`. */
+export function pointerTo(earlier: RunState, sequence: number): Continues {
+  const then = fold(earlier.id, earlier.events.slice(0, sequence));
+  const mayHaveActed = ({ id }: CallState) =>
+    earlier.children.has(id) || earlier.calls.get(id)!.started?.repeatable === false;
+  const started = openCalls(then).filter(mayHaveActed).map(({ id }) => id);
+  return { run: earlier.id, sequence, ...started.length && { started } };
+}
+
+/** Ends a run's conversation where it stands, so that a user's message can follow. */
+function handedOver(state: RunState, { started = [] }: Continues): Inheritance {
+  for (const call of openCalls(state)) {
+    const denial = denialOf(state, call.id);
+    const result = started.includes(call.id)
+      ? finished(call.id, "unknown", RAN_LATER)
+      : finished(call.id, denial ? "denied" : "error", denial ?? NOT_RUN);
+    call.result = { ...result, at: state.events.at(-1)!.at };
+  }
+  if (state.turn) closeTurnIfDone(state);
+  const { messages, start, rewrittenBefore, summarizedTurns } = state;
+  const last = messages.at(-1);
+  // Providers refuse a message with nothing in it.
+  if (last?.role === "assistant" && !last.text) messages.pop();
+  return { messages, calls: allCalls(state), start, rewrittenBefore, summarizedTurns };
+}
+
+/** The pointer in a run's events, if it is a follow-up. */
+export function continuesOf([start]: readonly RunEvent[]): Continues | undefined {
+  return start?.type === "run_started" ? start.continues : undefined;
+}
+
+/** The conversation at `pointer`. `runs` has the events of every run on the way there, by id. */
+export function inheritance(
+  pointer: Continues,
+  runs: ReadonlyMap<string, readonly RunEvent[]>,
+): Inheritance {
+  const chain: [Continues, RunEvent[]][] = [];
+  for (let at: Continues | undefined = pointer; at;) {
+    const events: RunEvent[] | undefined = runs.get(at.run)?.slice(0, at.sequence);
+    if (!events || chain.length === runs.size) {
+      throw new CtxError("damaged_run", `the earlier run ${at.run} is missing`);
+    }
+    chain.push([at, events]);
+    at = continuesOf(events);
+  }
+  return chain.reduceRight<Inheritance | undefined>(
+    (inherited, [at, events]) => handedOver(fold(at.run, events, undefined, inherited), at),
+    undefined,
+  )!;
+}
