@@ -16,6 +16,7 @@ import {
   textOrSecret,
   texts,
 } from "./fields.ts";
+import { sandboxFields } from "./sandbox_fields.ts";
 
 const model = table({
   provider: text,
@@ -86,6 +87,8 @@ const mcpServer = table({
   command: z.optional(text),
   args: or(z.array(z.string()), []),
   env: or(z.record(envName, textOrSecret), {}),
+  sandbox: z.optional(z.boolean()),
+  ...sandboxFields,
   url: z.optional(httpUrl),
   headers: or(z.record(text, textOrSecret), {}),
   timeout_seconds: or(seconds, 30),

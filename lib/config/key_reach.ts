@@ -16,6 +16,7 @@ import {
 import { endpointReach, pathReach, type Reach, reach, SCRIPT_KEYS } from "./reach.ts";
 import type { Rule, Verdicts } from "./reach.ts";
 import type { AgentFile, BindingFile } from "./resource_schemas.ts";
+import { readPaths } from "./sandbox_fields.ts";
 import type { Workspace } from "./workspace.ts";
 
 const TUNES = "tunes work that is done anyway";
@@ -118,6 +119,11 @@ const CONFIG: Verdicts<Config> = {
       command: APPROVED,
       args: APPROVED,
       env: APPROVED,
+      sandbox: NARROWS,
+      read: (server, place, workspace) =>
+        readPaths(workspace, server).flatMap((path) => pathReach(place(), workspace.root, path)),
+      hosts: APPROVED,
+      limits: { memory_mb: APPROVED, processes: APPROVED, file_mb: APPROVED, tmp_mb: APPROVED },
       url({ url, headers }, place) {
         // Without a key, the approval of its start is consent enough.
         const keyEnv = secretNames(headers).join(" and ");

@@ -1,6 +1,8 @@
 // The keys that shape an OS sandbox. A binding's [config] and an [mcp_servers.NAME] share them.
+import { join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { integer, table, texts } from "./fields.ts";
+import type { Workspace } from "./workspace.ts";
 
 const HOST = /^(?:(?:\*\.)?[a-z\d_](?:[\w.-]*[a-z\d])?|\[[\da-f:]+\])(?::(\d{1,5}))?$/i;
 
@@ -20,3 +22,11 @@ export const sandboxFields = {
 };
 
 export type SandboxFields = z.output<ReturnType<typeof table<typeof sandboxFields>>>;
+
+/** The paths that `read` names. `~` is the home folder, and the rest start at the workspace's root. */
+export function readPaths({ root, locations }: Workspace, { read = [] }: SandboxFields): string[] {
+  const home = locations.harnessEnv?.HOME ?? "/nonexistent";
+  return read.map((path) =>
+    /^~(\/|$)/.test(path) ? join(home, path.slice(1)) : resolve(root, path)
+  );
+}

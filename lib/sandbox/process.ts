@@ -25,9 +25,7 @@ const POLL_MS = 25;
 export interface Program {
   argv: readonly string[];
   /** One `run` grant has to cover the program. Its `env` grants are the variables that it inherits. */
-  grants?: readonly Grant[];
-  /** Without `grants`: the variables that it inherits. */
-  inherited?: readonly string[];
+  grants: readonly Grant[];
   cwd?: string;
   /** Added to the inherited variables. */
   env?: Record<string, string>;
@@ -115,8 +113,7 @@ export function inheritedBy(grants: readonly Grant[]): Record<string, string> {
 }
 
 function spawn(given: Program, mark: string, detached: boolean): Deno.ChildProcess {
-  const { argv: [program, ...args], cwd, env, stdin, stderr } = given;
-  const grants = given.grants ?? programGrants(program!, "", given.inherited);
+  const { argv: [program, ...args], grants, cwd, env, stdin, stderr } = given;
   if (!grants.some(({ kind, target }) => kind === "run" && [ANY, program].includes(target))) {
     throw new CtxError("not_permitted", `no grant covers the program ${JSON.stringify(program)}`);
   }

@@ -5,6 +5,9 @@ import { shellWord } from "../../base/shell.ts";
 import { suggest } from "../../base/suggest.ts";
 import { oneLine } from "../../base/text.ts";
 import { capabilitiesOf, type McpSettings, serverSettings } from "../../tools/mcp/spec.ts";
+import { launcherOf } from "../../tools/programs/launcher.ts";
+import { sandboxSettings } from "../../tools/programs/sandboxed.ts";
+import { Shared } from "../../tools/shared.ts";
 import { workspaceRedactor } from "../../config/configured_secrets.ts";
 import { LoginFile } from "../../config/mcp_logins.ts";
 import { stateDirError } from "../../config/state_dir.ts";
@@ -53,7 +56,10 @@ export const list: Handler = async (call) => {
   const { command, args } = settings.server;
   if (command) note(dim(redact(`Starting ${[command, ...args].map(shellWord).join(" ")}`)));
   const { McpSession } = await import("../../tools/mcp/session.ts");
-  const session = new McpSession(settings, call.workspace, redact);
+  const { workspace } = call;
+  const sandbox = settings.server.sandbox ? sandboxSettings(workspace, settings.server) : undefined;
+  const launch = await launcherOf({ sandbox }, { workspace, planFiles: [], shared: new Shared() });
+  const session = new McpSession(settings, workspace, redact, launch);
   const { tools, gap } = await session.list(signal).finally(() => session.close());
   const listed = redactDeep([...tools.values()], redact)
     .map((tool) => ({ ...tool, name: `mcp.${settings.serverName}.${tool.name}` }));

@@ -139,7 +139,7 @@ export class Sandbox {
       const rustup: Record<string, string> = home ? { RUSTUP_HOME: join(home, ".rustup") } : {};
       places = { TMPDIR: temporary!, HOME: temporary!, ...rustup };
     }
-    const variables = { ...inheritedBy(program.grants ?? []), ...places, ...program.env };
+    const variables = { ...inheritedBy(program.grants), ...places, ...program.env };
     const names = Object.keys(variables).filter((name) => /^[A-Za-z_]\w*$/.test(name));
     const entry = ["/bin/sh", "-c", ENTRY.replace(/^\s*#.*\n/gm, ""), "ctx-sandbox"];
     return {

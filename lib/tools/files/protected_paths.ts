@@ -51,7 +51,9 @@ function harnessPaths(workspace: Workspace): (string | undefined)[] {
 }
 
 /** The real paths of all that decides what this or a later run does, which no file tool may write. */
-export function protectedPaths({ workspace, planFiles }: BackendSite): string[] {
+export function protectedPaths(
+  { workspace, planFiles }: Pick<BackendSite, "workspace" | "planFiles">,
+): string[] {
   const paths = [
     join(workspace.root, ".ctx"),
     ...configPaths(workspace),

@@ -7,6 +7,7 @@ import { runsDir } from "../../config/state_dir.ts";
 import { whileServing } from "../../sandbox/running.ts";
 import type { Backend, BackendSite } from "../backend.ts";
 import { resultParts } from "./content.ts";
+import { requireSandbox, serverLauncher } from "../programs/launcher.ts";
 import type { ListedTool, Listing } from "./listing.ts";
 import type { McpSession } from "./session.ts";
 
@@ -23,20 +24,23 @@ function find(
 }
 
 /** A tool of an MCP server. The SDK loads, and the server starts, only once that was approved. */
-export function mcpBackend(
+export async function mcpBackend(
   settings: McpToolSettings,
   tool: BoundTool,
-  { workspace, shared, redact }: BackendSite,
-): Backend {
+  site: BackendSite,
+): Promise<Backend> {
+  const { workspace, shared, redact } = site;
+  if (tool.sandbox) await requireSandbox(site);
   let session: McpSession;
   let listed: ListedTool;
   const unusable = () => `the MCP server's tool cannot be used: ${listed.flaw}`;
   return {
     async prepare({ signal }) {
       const { McpSession } = await import("./session.ts");
+      const launch = await serverLauncher(tool, site);
       session = shared.get(
         `mcp:${settings.serverName}`,
-        () => new McpSession(settings, workspace, redact),
+        () => new McpSession(settings, workspace, redact, launch),
       );
       listed = find(await session.list(signal), settings);
       if (!listed.flaw) return { description: listed.description, parameters: listed.parameters };

@@ -12,6 +12,7 @@ import { OutcomeUnknown } from "../backend.ts";
 import { connect } from "./connect.ts";
 import { detailOf, isExpiry, isRefusal, isTimeout, Unanswered } from "./failures.ts";
 import type { Link } from "./link.ts";
+import type { Launcher } from "../programs/launcher.ts";
 import { type ListedTool, type Listing, listTools } from "./listing.ts";
 
 const SHOWN_LINES = 10;
@@ -29,13 +30,15 @@ export class McpSession {
   readonly #settings: McpSettings;
   readonly #workspace: Workspace;
   readonly #redact: Redact;
+  readonly #launch: Launcher;
   /** Aborts the requests that are open when the link loses an answer. */
   #loss = new AbortController();
   #link: Link | undefined;
   #client: Promise<Client> | undefined;
   #listing: Promise<Listing> | undefined;
 
-  constructor(settings: McpSettings, workspace: Workspace, redact: Redact) {
+  constructor(settings: McpSettings, workspace: Workspace, redact: Redact, launch: Launcher) {
+    this.#launch = launch;
     this.#settings = settings;
     this.#workspace = workspace;
     this.#redact = redact;
@@ -87,7 +90,11 @@ export class McpSession {
   async #start(signal: AbortSignal): Promise<Listing> {
     const { serverName, program } = this.#settings;
     const link = this.#link = program
-      ? (await import("./stdio_link.ts")).stdioLink(this.#settings, this.#workspace.resourceRoot)
+      ? (await import("./stdio_link.ts")).stdioLink(
+        this.#settings,
+        this.#workspace.resourceRoot,
+        this.#launch,
+      )
       : (await import("./http_link.ts")).httpLink(this.#settings, this.#workspace);
     link.onLoss = (why) => {
       this.#loss.abort(new Unanswered(why));

@@ -15,6 +15,7 @@ import { readSchemaFile } from "../../config/schema_file.ts";
 import { resourcePath, type Workspace } from "../../config/workspace.ts";
 import { type Grant, netTarget } from "../../sandbox/grants.ts";
 import type { Binding, Definition, Implementation } from "../implementation.ts";
+import { sandboxed, sandboxKeysIn } from "../programs/sandboxed.ts";
 import { scriptIndex } from "../programs/scripts.ts";
 
 /** What it takes to reach one server. */
@@ -67,6 +68,12 @@ function checkServer(binding: Binding, name: string, server: McpServerConfig): v
     : ["command", ["headers"]] as const;
   for (const key of unused.filter((key) => Object.keys(server[key]).length)) {
     report(key, `"${key}" has no effect on a server that has a "${way}"`, "remove it");
+  }
+  if (server.url && server.sandbox) {
+    report("sandbox", '"sandbox" has no effect on a server that has a "url"', "remove it");
+  }
+  for (const key of server.sandbox ? [] : sandboxKeysIn(server)) {
+    report(key, `"${key}" has no effect outside the sandbox`, "add sandbox = true, or remove it");
   }
   for (const header of Object.keys(server.headers)) {
     if (/^[\w!#$%&'*+.^`|~-]+$/.test(header)) continue;
@@ -139,9 +146,17 @@ function define(binding: Binding, serverName: string, toolName: string): Definit
   const { server } = settings;
   checkServer(binding, serverName, server);
   const { command, args, env, url = "", headers } = server;
-  const launch: JsonObject = command ? { command, args, env } : { url, headers };
-  const capabilities = capabilitiesOf(server);
-  const warning = command
+  const box = command && server.sandbox ? sandboxed(binding, server) : undefined;
+  const boxKeys = box && Object.fromEntries(
+    ["sandbox", ...sandboxKeysIn(server)].map((key) => [key, Reflect.get(server, key)]),
+  );
+  const launch: JsonObject = command ? { command, args, env, ...boxKeys } : { url, headers };
+  const capabilities: Capability[] = box
+    ? [...box.capabilities, ...box.contained ? [] : ["external_side_effect" as const]]
+    : capabilitiesOf(server);
+  const warning = box
+    ? box.warning
+    : command
     ? `the MCP server ${serverName} is a program that runs with your rights, outside any sandbox`
     : `the MCP server ${serverName} at ${new URL(url).origin} is outside ctx's control`;
   const { parameters, files = [], reach } = pinnedSchema(binding);
@@ -154,7 +169,9 @@ function define(binding: Binding, serverName: string, toolName: string): Definit
     load: async (...at) => (await import("./backend.ts")).mcpBackend(settings, ...at),
     pinned: launch,
     serverScripts,
-    supervisorGrants: grantsOf(settings),
+    // Never `contained`: a server keeps state that no rollback of files would undo.
+    sandbox: box?.sandbox,
+    supervisorGrants: [...grantsOf(settings), ...box?.supervisorGrants ?? []],
     preparation: {
       name: `runtime.mcp.start.${serverName}`,
       capabilities,

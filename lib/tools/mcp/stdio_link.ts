@@ -10,26 +10,25 @@ import { linesOf } from "../../base/lines.ts";
 import { revealSecrets } from "../../base/secrets.ts";
 import { utf8 } from "../../base/text.ts";
 import { INHERITED_ENV, type McpSettings } from "./spec.ts";
-import {
-  GRACE_MS,
-  programGrants,
-  settlesWithin,
-  type Started,
-  startProgram,
-} from "../../sandbox/process.ts";
+import { GRACE_MS, programGrants, settlesWithin, type Started } from "../../sandbox/process.ts";
+import type { Launcher } from "../programs/launcher.ts";
 import { type Link, MAX_MESSAGE_BYTES, TOO_LARGE } from "./link.ts";
 
 const LOG_CHARS = 65_536;
 const DRAIN_MS = 500;
 
-function start({ serverName, server, program }: McpSettings, cwd: string): Started {
+function start(
+  { serverName, server, program }: McpSettings,
+  cwd: string,
+  launch: Launcher,
+): Started {
   const env = revealSecrets(server.env) as Record<string, string>;
   const argv = [program!, ...server.args];
   const grants = programGrants(program!, `starts the MCP server ${serverName}`, INHERITED_ENV);
   try {
-    return startProgram({ argv, cwd, grants, env, stdin: "piped" });
+    return launch({ argv, cwd, grants, env, stdin: "piped" });
   } catch (error) {
-    if (!(error instanceof CtxError)) throw error;
+    if (!(error instanceof CtxError && error.code === "spawn_failed")) throw error;
     const { cause } = error;
     const why = cause instanceof Deno.errors.NotFound
       ? `the program ${server.command} was not found`
@@ -54,8 +53,8 @@ function messageIn(line: string): JSONRPCMessage | undefined {
 }
 
 /** Starts a server and speaks to it over its standard streams. */
-export function stdioLink(settings: McpSettings, cwd: string): Link {
-  const server = start(settings, cwd);
+export function stdioLink(settings: McpSettings, cwd: string, launch: Launcher): Link {
+  const server = start(settings, cwd, launch);
   const { stdin, stdout, stderr } = server.child;
   const writer = stdin.getWriter();
   const done = new AbortController();

@@ -2,22 +2,25 @@
 import { basename, dirname, join } from "node:path";
 import { realPathIfVisible } from "../../base/paths.ts";
 import { runsDir, stateFolders } from "../../config/state_dir.ts";
-import type { BoundTool } from "../implementation.ts";
 import type { SandboxPolicy } from "../../sandbox/os/policy.ts";
 import type { Engine } from "../../sandbox/os/probe.ts";
 import type { Report } from "../../sandbox/os/report.ts";
-import { entriesOf } from "../../sandbox/os/tree.ts";
+import { entriesOf, foldersBetween, within } from "../../sandbox/os/tree.ts";
 import { type Program, type Started, startProgram } from "../../sandbox/process.ts";
 import type { BackendSite } from "../backend.ts";
 import { protectedPaths } from "../files/protected_paths.ts";
+import { harnessConfig } from "../harness/spec.ts";
+import type { SandboxSettings } from "./sandboxed.ts";
+
+type Site = Pick<BackendSite, "workspace" | "planFiles" | "shared" | "stage">;
 
 export type Launcher = (program: Program) => Started & { report?: Report };
 
-function stateFolderOf({ workspace }: BackendSite): string {
+function stateFolderOf({ workspace }: Site): string {
   return join(runsDir(workspace)!, "sandbox");
 }
 
-function engineOf({ shared, workspace }: BackendSite, signal?: AbortSignal): Promise<Engine> {
+function engineOf({ shared, workspace }: Site, signal?: AbortSignal): Promise<Engine> {
   return shared.get("sandbox:engine", () => ({
     engine: import("../../sandbox/os/probe.ts")
       .then(({ probeSandbox }) => probeSandbox(workspace.root, signal)),
@@ -29,16 +32,15 @@ function engineOf({ shared, workspace }: BackendSite, signal?: AbortSignal): Pro
  * Before a run that has a sandboxed tool: throws `no_sandbox`, with the fix, where none can start, and
  * cleans up after programs whose ctx was killed.
  */
-export async function requireSandbox(site: BackendSite, signal?: AbortSignal): Promise<void> {
+export async function requireSandbox(site: Site, signal?: AbortSignal): Promise<void> {
   await engineOf(site, signal);
   const { finishAbandoned } = await import("../../sandbox/os/watch.ts");
   finishAbandoned(stateFolderOf(site));
 }
 
-function policyOf(tool: BoundTool, site: BackendSite): SandboxPolicy {
+function policyOf({ read, hosts, limits }: SandboxSettings, site: Site): SandboxPolicy {
   const { workspace } = site;
   const { root, resourceRoot, indexPath, locations } = workspace;
-  const { read, hosts, limits } = tool.sandbox!;
   const [folder, name] = [dirname(indexPath), basename(indexPath)];
   const index = entriesOf(folder).filter((entry) => entry.name.startsWith(name))
     .map((entry) => join(folder, entry.name));
@@ -56,15 +58,43 @@ function policyOf(tool: BoundTool, site: BackendSite): SandboxPolicy {
   };
 }
 
-export async function launcherOf(tool: BoundTool, site: BackendSite): Promise<Launcher> {
-  if (!tool.sandbox) return startProgram;
+export async function launcherOf(
+  { sandbox: settings }: { sandbox?: SandboxSettings },
+  site: Site,
+): Promise<Launcher> {
+  if (!settings) return startProgram;
   const [engine, { Sandbox }] = await Promise.all([
     engineOf(site),
     import("../../sandbox/os/sandbox.ts"),
   ]);
   const { sandbox } = site.shared.get(
-    `sandbox:${JSON.stringify([tool.sandbox, site.stage?.copy])}`,
-    () => ({ sandbox: new Sandbox(engine, policyOf(tool, site)), close() {} }),
+    `sandbox:${JSON.stringify([settings, site.stage?.copy])}`,
+    () => ({ sandbox: new Sandbox(engine, policyOf(settings, site)), close() {} }),
   );
   return (program) => sandbox.start(program);
+}
+
+/**
+ * For a server, which lives as long as its run. A harness that ctx began in that time would be taken
+ * for the server's work and moved away, so its folder is there first, and goes again if it stays empty.
+ */
+export async function serverLauncher(
+  tool: { sandbox?: SandboxSettings },
+  site: Site,
+): Promise<Launcher> {
+  const launch = await launcherOf(tool, site);
+  const { root } = site.workspace;
+  const folder = realPathIfVisible(harnessConfig(site.workspace).localDir);
+  if (!tool.sandbox || site.stage || folder === root || !within(root, folder)) return launch;
+  return (program) => {
+    const removeIfEmpty = () => {
+      for (const path of [folder, ...foldersBetween(root, folder)]) Deno.removeSync(path);
+    };
+    Deno.mkdirSync(folder, { recursive: true });
+    const started = launch(program);
+    return {
+      ...started,
+      stop: () => started.stop().then(() => Promise.try(removeIfEmpty).catch(() => {})),
+    };
+  };
 }

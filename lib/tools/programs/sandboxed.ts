@@ -1,10 +1,10 @@
 // What being in the OS sandbox makes of a tool's definition.
-import { join, resolve } from "node:path";
 import { realPathIfVisible } from "../../base/paths.ts";
 import { secretNames } from "../../base/secrets.ts";
 import type { Capability } from "../../config/capabilities.ts";
 import { pathReach, type Place, type Reach } from "../../config/reach.ts";
-import { type SandboxFields, sandboxFields } from "../../config/sandbox_fields.ts";
+import { readPaths, type SandboxFields, sandboxFields } from "../../config/sandbox_fields.ts";
+import type { Workspace } from "../../config/workspace.ts";
 import { ANY, type Grant } from "../../sandbox/grants.ts";
 import { DEFAULT_LIMITS, type SandboxPolicy } from "../../sandbox/os/policy.ts";
 import { programGrants } from "../../sandbox/process.ts";
@@ -49,18 +49,24 @@ function grantsFor(root: string, hosts: readonly string[]): Grant[] {
   ];
 }
 
-/** `readPlace` is where the `read` key is written. */
+export function sandboxSettings(workspace: Workspace, fields: SandboxFields): SandboxSettings {
+  return {
+    read: readPaths(workspace, fields),
+    readAsWritten: fields.read ?? [],
+    hosts: fields.hosts ?? [],
+    limits: { ...DEFAULT_LIMITS, ...fields.limits },
+  };
+}
+
+/** `readPlace` is where a binding has its `read` key. */
 export function sandboxed(
   binding: Binding,
   fields: SandboxFields & { env?: object },
-  readPlace: Place,
+  readPlace?: Place,
 ): SandboxedParts {
   const { workspace } = binding;
-  const { read: written = [], hosts = [] } = fields;
-  const home = workspace.locations.harnessEnv?.HOME ?? "/nonexistent";
-  const read = written.map((path) =>
-    /^~(\/|$)/.test(path) ? join(home, path.slice(1)) : resolve(workspace.root, path)
-  );
+  const sandbox = sandboxSettings(workspace, fields);
+  const { read, hosts } = sandbox;
   // An operator who forbids programs means all of them. Needing what is denied denies the tool.
   const isForbidden = binding.policy.deny.includes("process_execute");
   const secrets = secretNames(fields.env ?? {});
@@ -69,12 +75,7 @@ export function sandboxed(
     ...secrets.length ? [`is given your ${secrets.join(", ")}`] : [],
   ];
   return {
-    sandbox: {
-      read,
-      readAsWritten: written,
-      hosts,
-      limits: { ...DEFAULT_LIMITS, ...fields.limits },
-    },
+    sandbox,
     capabilities: [
       "workspace_write",
       ...hosts.length ? ["network" as const] : [],
@@ -82,7 +83,7 @@ export function sandboxed(
     ],
     contained: hosts.length === 0,
     supervisorGrants: grantsFor(realPathIfVisible(workspace.root), hosts),
-    reach: read.flatMap((path) => pathReach(readPlace, workspace.root, path)),
+    reach: readPlace ? read.flatMap((path) => pathReach(readPlace, workspace.root, path)) : [],
     warning: ways.length ? `The program is sandboxed, but ${ways.join(", and ")}.` : undefined,
   };
 }
