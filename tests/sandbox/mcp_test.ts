@@ -31,7 +31,7 @@ sandboxTest(
     assert.deepEqual([echo.status, refine.status], ["ok", "ok"], refine.output);
     assert.deepEqual([p.read("seen"), p.exists("../escaped")], ["shown", false]);
     // What ctx itself wrote while the server ran is not taken for the server's.
-    assert.match((await p.ok(["harness", "list"])).stdout, /Port/);
+    assert.match((await p.ok(["harness", "overview"])).stdout, /Port/);
   },
 );
 

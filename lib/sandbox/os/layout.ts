@@ -138,7 +138,11 @@ export class Planner {
       { access: "write", path: seenAt, source: top },
       ...lent,
       ...[...own, ...elsewhere].flatMap(rulesOf),
-      ...[...realGit, ...this.#gitFolder ? [this.#gitFolder] : []].flatMap(gitRules),
+      ...[
+        ...realGit,
+        ...this.#gitFolder ? [this.#gitFolder] : [],
+        ...read.filter((path) => path.endsWith("/.git")),
+      ].flatMap(gitRules),
     ];
     const pinned = guarded
       .filter(({ path, kind }) => !(kind === "secret" && isInPackage(path)))
