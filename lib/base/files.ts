@@ -45,6 +45,16 @@ export function readValidText(path: string, maxBytes: number = MIB, shown: strin
   throw new InputError("bad_encoding", `${shown}: ${fault}`, { hint: "save the file as UTF-8" });
 }
 
+/** Closes a file or folder to all but its owner, if it is there and ours. It follows no symlink. */
+export function makePrivate(path: string): void {
+  try {
+    const { mode, isSymlink } = Deno.lstatSync(path);
+    if (mode && mode & 0o077 && !isSymlink) Deno.chmodSync(path, mode & 0o700);
+  } catch {
+    // Some file systems have no modes, and only an owner may change one.
+  }
+}
+
 /** Gives `path` the mode of `like`, and its owner: root in a container would take over the file. */
 function makeLike(path: string, like: Deno.FileInfo): void {
   if (Deno.build.os === "windows") return;

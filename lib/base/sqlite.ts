@@ -3,6 +3,7 @@ import { DatabaseSync } from "node:sqlite";
 import { sleepSync } from "./async.ts";
 import { CtxError } from "./errors.ts";
 import { explain, sqliteCode } from "./explain.ts";
+import { makePrivate } from "./files.ts";
 
 /** One kind of ctx database. */
 export interface DatabaseFormat {
@@ -98,10 +99,21 @@ function migrate(db: DatabaseSync, path: string, format: DatabaseFormat): void {
   });
 }
 
+/** SQLite gives its `-wal` and `-shm` files the mode of the database. */
+function createPrivate(path: string): void {
+  Deno.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    // Never open one that exists: closing it would drop this process's locks on it.
+    Deno.openSync(path, { write: true, createNew: true, mode: 0o600 }).close();
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  }
+}
+
 function connect<T>(path: string, readOnly: boolean, setUp: (db: DatabaseSync) => T): T {
   let db: DatabaseSync | undefined;
   try {
-    if (!readOnly) Deno.mkdirSync(dirname(path), { recursive: true });
+    if (!readOnly) createPrivate(path);
     db = new DatabaseSync(path, { readOnly });
     db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
     return setUp(db);
@@ -111,11 +123,15 @@ function connect<T>(path: string, readOnly: boolean, setUp: (db: DatabaseSync) =
   }
 }
 
-/** Opens a database for writing, creating or migrating it as needed. */
+/**
+ * Opens a database for writing, creating or migrating it as needed.
+ * It is for its owner alone, and what is deleted from it is overwritten.
+ */
 export function openDatabase(path: string, format: DatabaseFormat): DatabaseSync {
   return connect(path, false, (db) => {
     const version = checkedVersion(db, path, format);
-    db.exec(`PRAGMA synchronous = ${format.synchronous}`);
+    for (const suffix of ["", "-wal", "-shm"]) makePrivate(path + suffix);
+    db.exec(`PRAGMA synchronous = ${format.synchronous}; PRAGMA secure_delete = ON`);
     if (version < format.migrations.length) migrate(db, path, format);
     return db;
   });

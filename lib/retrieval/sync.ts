@@ -1,6 +1,7 @@
 import { DatabaseSync } from "node:sqlite";
 import { InputError } from "../base/errors.ts";
 import { explain } from "../base/explain.ts";
+import { makePrivate } from "../base/files.ts";
 import { fingerprint } from "../base/hash.ts";
 import { openDatabase } from "../base/sqlite.ts";
 import { workspaceRedactor } from "../config/configured_secrets.ts";
@@ -9,6 +10,7 @@ import type { Workspace } from "../config/workspace.ts";
 import type { LogLevel } from "../lua/job.ts";
 import { type HostConnectors, MAX_ITEM_BYTES } from "./connectors/connector.ts";
 import { allSources, openConnector, splitSource } from "./connectors/mod.ts";
+import { eraseFormat1Leftovers, eraseLog } from "./erase.ts";
 import { TextReader } from "./extract/mod.ts";
 import type { IngestSettings } from "./ingest.ts";
 import { readIndexIfPresent, rows } from "./open_index.ts";
@@ -18,6 +20,7 @@ import { checkSelectors, selects } from "./source_filter.ts";
 import { type ScanOptions, type SyncProgress, type SyncReport, syncSource } from "./sync_source.ts";
 import { parseTime } from "./time.ts";
 import { markOldChunks } from "./upgrade.ts";
+import { sidecarPath } from "./vectors/sidecar.ts";
 import { IndexWriter } from "./writer.ts";
 
 export type { SyncProgress, SyncReport };
@@ -127,6 +130,11 @@ export async function syncSources(
   using db = openForSync(workspace, dryRun);
   // Ids are random, so a batch touches pages all over their index: keep 16 MB of them at hand.
   db.exec("PRAGMA cache_size = -16384");
+  if (!dryRun) {
+    makePrivate(sidecarPath(workspace.indexPath));
+    // A new index passes for an upgraded one, and this costs nothing while it is empty.
+    eraseFormat1Leftovers(db);
+  }
   const reports = options.prune ? prune(db, configured, dryRun) : [];
   for (const source of configured.filter((name) => selects(options.sources, name))) {
     const report = emptyReport(source);
@@ -144,6 +152,9 @@ export async function syncSources(
     }
     if (!dryRun) new IndexWriter(db).finish(source, report.error?.message ?? null);
   }
-  if (!dryRun) await markOldChunks(db, signal);
+  if (dryRun) return reports;
+  await markOldChunks(db, signal);
+  eraseFormat1Leftovers(db);
+  if (reports.some(({ removed, updated }) => removed + updated > 0)) eraseLog(db);
   return reports;
 }

@@ -1,6 +1,7 @@
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { transaction } from "../base/sqlite.ts";
 import type { ChunkRow, DocumentRow } from "./documents.ts";
+import { erase } from "./erase.ts";
 import type { Ingested, Unusable } from "./ingest.ts";
 import { INSERT_WORDS, wordsInserter } from "./keyword/insert.ts";
 import { marksOf } from "./keyword/marks.ts";
@@ -12,6 +13,8 @@ export type Change = "added" | "updated" | "unchanged";
 export class IndexWriter {
   readonly #db: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
+  /** The chunks that the open transaction has deleted. */
+  readonly #dropped: number[] = [];
 
   constructor(db: DatabaseSync) {
     this.#db = db;
@@ -45,6 +48,7 @@ export class IndexWriter {
       }
       // All inserts come last: FTS5 writes out a segment whenever a delete comes between them.
       for (const work of fresh) this.#addChunks(...work);
+      erase(this.#db, this.#dropped.splice(0), "edit");
       return changes;
     });
   }
@@ -56,6 +60,7 @@ export class IndexWriter {
         this.#dropDocument(id);
         this.#unskip(source, source_id);
       }
+      erase(this.#db, this.#dropped.splice(0), "removal");
     });
   }
 
@@ -73,6 +78,7 @@ export class IndexWriter {
       for (const { id } of documents) this.#dropDocument(id as string);
       this.#sql("DELETE FROM skipped WHERE source = ?").run(source);
       this.#sql("DELETE FROM sources WHERE name = ?").run(source);
+      erase(this.#db, this.#dropped.splice(0), "removal");
     });
   }
 
@@ -153,6 +159,7 @@ export class IndexWriter {
 
   #dropChunks(doc: number): void {
     for (const { chunk } of this.#sql("SELECT chunk FROM chunks WHERE doc = ?").all(doc)) {
+      this.#dropped.push(chunk as number);
       this.#sql("DELETE FROM chunk_words WHERE rowid = ?").run(chunk!);
       this.#sql("DELETE FROM chunk_vectors WHERE chunk = ?").run(chunk!);
       this.#sql("DELETE FROM chunks WHERE chunk = ?").run(chunk!);

@@ -66,7 +66,7 @@ export function rebuildSidecar(db: DatabaseSync, indexPath: string): void {
   } catch (error) {
     if (!isMissing(error)) throw error;
   }
-  if (bytes) writeAtomic(path, bytes);
+  if (bytes) writeAtomic(path, bytes, 0o600);
 }
 
 /** Rebuilds the sidecar, unless it is close to fresh or is a newer ctx's. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { sleep } from "../../../base/async.ts";
-import { readText, statIfPresent } from "../../../base/files.ts";
+import { makePrivate, readText, statIfPresent } from "../../../base/files.ts";
 import { isMissing } from "../../../base/paths.ts";
 import { git, gitFetch } from "./process.ts";
 
@@ -63,6 +63,7 @@ export async function updateClone(
     await git(folder, ["init", "--quiet", "--bare", "--template="], signal);
     Deno.writeTextFileSync(stamp, stampOf(folder));
   }
+  makePrivate(folder);
   // We hold the lock, so these are what a killed fetch left behind.
   for (const name of ["shallow.lock", `${REF}.lock`]) remove(join(folder, name));
   await gitFetch(folder, [
