@@ -1,11 +1,20 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as esbuild from "esbuild";
+import { pageScript } from "../lib/server/console/page_script.ts";
 import { denoWith, ROOT } from "./deno.ts";
 
 /** The URL of a file of the checkout, as an import map takes it. */
 export function urlOf(path: string): string {
   return pathToFileURL(join(ROOT, path)).href;
+}
+
+/** Writes a module that holds the console's scripts, so that a built ctx needs no bundler. */
+function builtPageScripts(folder: string): string {
+  const scripts = JSON.stringify({ console: pageScript("console"), report: pageScript("report") });
+  const path = join(folder, "page_script.js");
+  Deno.writeTextFileSync(path, `export const pageScript = (entry) => (${scripts})[entry];`);
+  return pathToFileURL(path).href;
 }
 
 /** Runs `deno bundle` with a lighter `node:path`, and with any other modules that `scopes` swaps. */
@@ -15,11 +24,13 @@ export async function bundle(args: string[], scopes: object = {}): Promise<void>
   const folder = Deno.makeTempDirSync();
   try {
     const config = join(folder, "deno.json");
+    const hasChunks = args.includes("--code-splitting");
+    if (hasChunks) imports[urlOf("lib/server/console/page_script.ts")] = builtPageScripts(folder);
     Deno.writeTextFileSync(config, JSON.stringify({ imports, unstable, scopes }));
     Deno.copyFileSync(join(ROOT, "deno.lock"), join(folder, "deno.lock"));
     // The MCP SDK's build for browsers leaves out Ajv and `node:process`, a quarter of a server's
     // start. Only the chunks, which hold that SDK, are made so.
-    const conditions = { DENO_CONDITIONS: args.includes("--code-splitting") ? "browser" : "deno" };
+    const conditions = { DENO_CONDITIONS: hasChunks ? "browser" : "deno" };
     const command = ["bundle", "--quiet", "--platform", "deno", "--config", config];
     await denoWith(conditions, [...command, ...args]);
   } finally {

@@ -1,26 +1,13 @@
 // The parts of the page that need no browser.
 import assert from "node:assert/strict";
-import { MODULES } from "../../lib/server/console/assets.ts";
-import { linkModules } from "../../lib/server/console/link_modules.ts";
+import { pageScript } from "../../lib/server/console/page_script.ts";
 import { axisOf } from "../../resources/console/axis.js";
 import { parseDiff } from "../../resources/console/code.js";
 import { compact, duration, indentJson, money } from "../../resources/console/format.js";
 
-Deno.test("linked modules keep their own scopes, and each runs once", () => {
-  const script = linkModules({
-    a: "var n=1;runs.push(n);export{n as one};",
-    b: 'import{one as n}from"a";\r\n/** Doc. */\r\nexport const two = n + 1;',
-    c: 'import {\n  two,\n} from "b";\nimport { one } from "a";\nconst n = 9;\nruns.push(one + two);',
-  }, "c");
-  const runs = [];
-  new Function("runs", script)(runs);
-  assert.deepEqual(runs, [1, 3]);
-  assert.throws(() => linkModules({ a: 'import { x } from "b";' }, "a"), /b is not embedded/);
-});
-
-Deno.test("both entries link into a script that can stand inline", () => {
-  for (const entry of ["./console.js", "./report.js"]) {
-    const script = linkModules(MODULES, entry);
+Deno.test("both entries bundle into a script that can stand inline", () => {
+  for (const entry of ["console", "report"]) {
+    const script = pageScript(entry);
     // It would not parse as a function if an import or an export were left.
     assert.doesNotThrow(() => new Function(script));
     assert.doesNotMatch(script, /<\/script|<!--|sourceMappingURL/i);

@@ -1,8 +1,8 @@
 // The one HTML document that the console serves, and that a report is.
 import { sha256Hex } from "../../base/hash.ts";
 import { withLf } from "../../base/text.ts";
-import { MODULES, STYLES } from "./assets.ts";
-import { linkModules } from "./link_modules.ts";
+import { STYLES } from "./assets.ts";
+import { pageScript } from "./page_script.ts";
 import type { Report } from "./shapes.ts";
 
 const CREDIT = "/*! Includes Preact. Copyright (c) 2015-present Jason Miller. MIT License. */";
@@ -31,7 +31,7 @@ export interface Page {
 
 /** The live page, which holds no data, or with `report` a file that holds all of it. */
 export function renderPage(report?: Report): Page {
-  const script = `${CREDIT}\n${linkModules(MODULES, report ? "./report.js" : "./console.js")}`;
+  const script = `${CREDIT}\n${pageScript(report ? "report" : "console")}`;
   // A browser hashes what it parsed, and parsing turns CRLF into LF.
   const style = withLf(STYLES.join("\n"));
   const policy = [
