@@ -3,19 +3,12 @@
 // The contenders take turns, so that a change in the machine's load falls on all of them.
 import { join, resolve } from "node:path";
 import arg from "arg";
-import { CTX, makeWorkspace, type Run, summary, timed } from "./support.ts";
+import { CTX, makeWorkspace, type Run, SPEED_QUERIES, summary, timed } from "./support.ts";
 
 const flags = arg({ "--qmd": String, "--rounds": Number, "--tenfold": Boolean }, {
   argv: Deno.args,
 });
 const corpus = resolve(flags._[0]!);
-const QUERIES = [
-  "scheduler load balancing",
-  "memory barrier",
-  "gpio interrupt controller binding",
-  "how does the page cache write back dirty pages",
-  "copy_from_user",
-];
 
 interface Contender {
   first: string[];
@@ -72,7 +65,7 @@ async function round(all: Record<string, Contender>, root: string, last: boolean
       await measure(`no-change sync, ${name}`, one.again, at);
     }
   }
-  for (const query of [...QUERIES, ...QUERIES]) {
+  for (const query of [...SPEED_QUERIES, ...SPEED_QUERIES]) {
     for (const { name, one, at } of entries) {
       await measure(`query, ${name}`, [...one.search, query], at);
     }

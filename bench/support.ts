@@ -3,6 +3,15 @@ import { join, resolve } from "node:path";
 
 export const CTX = resolve(Deno.env.get("CTX_BIN") ?? join(import.meta.dirname!, "../dist/ctx"));
 
+/** Queries for Linux's documentation. */
+export const SPEED_QUERIES = [
+  "scheduler load balancing",
+  "memory barrier",
+  "gpio interrupt controller binding",
+  "how does the page cache write back dirty pages",
+  "copy_from_user",
+];
+
 /** One process: milliseconds by the clock and on the CPU, and its peak memory. */
 export interface Run {
   wall: number;

@@ -24,7 +24,7 @@ export async function search(
   if (others?.length) checkSelectors(others, listSources(workspace).map(({ name }) => name));
   const query = await prepareQuery(workspace, request, options);
   using reader = IndexReader.open(workspace.indexPath);
-  return markStale(workspace, reader.search(query));
+  return markStale(workspace, reader.search(query), reader);
 }
 
 /** The document with this id, if there is one. The caller sees to consent for `db`. */
@@ -34,5 +34,5 @@ export function getDocument(
 ): (Document & { stale: boolean }) | undefined {
   using reader = IndexReader.open(workspace.indexPath);
   const document = reader.get(id);
-  return document && markStale(workspace, [document])[0];
+  return document && markStale(workspace, [document], reader)[0];
 }

@@ -25,6 +25,12 @@ export function readIndex(path: string): DatabaseSync {
   });
 }
 
+/** Changes when the index is deleted and made anew; undefined while there is none. */
+export function indexIdentity(path: string): string | undefined {
+  const info = statIfPresent(path);
+  return info && `${info.ino} ${info.birthtime?.getTime()}`;
+}
+
 /** Runs `body` on one snapshot of the index, whatever a sync commits meanwhile. */
 export function inSnapshot<T>(db: DatabaseSync, body: () => T): T {
   db.exec("BEGIN");

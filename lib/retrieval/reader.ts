@@ -24,14 +24,14 @@ export class IndexReader {
 
   /** The best documents, best first. `stale` is left false: only `markStale` can see the files. */
   search(query: PreparedQuery): SearchResult[] {
-    return this.#read(() => searchIndex(this.#db, this.#path, query));
+    return this.read((db) => searchIndex(db, this.#path, query));
   }
 
   /** The document with this id, unless `sources` (each `TYPE:NAME` or `TYPE`) leave it out. */
   get(id: string, sources?: readonly string[]): Document | undefined {
-    return this.#read(() => {
-      const row = findDocument(this.#db, id);
-      return row && selects(sources, row.source) ? loadDocument(this.#db, row) : undefined;
+    return this.read((db) => {
+      const row = findDocument(db, id);
+      return row && selects(sources, row.source) ? loadDocument(db, row) : undefined;
     });
   }
 
@@ -43,9 +43,10 @@ export class IndexReader {
     this.close();
   }
 
-  #read<T>(body: () => T): T {
+  /** Runs `body` on one snapshot of the database. */
+  read<T>(body: (db: DatabaseSync) => T): T {
     try {
-      return inSnapshot(this.#db, body);
+      return inSnapshot(this.#db, () => body(this.#db));
     } catch (error) {
       throw explain(error, this.#path);
     }

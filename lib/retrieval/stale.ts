@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { readBytes } from "../base/files.ts";
 import { own } from "../base/json.ts";
 import { portablePath } from "../base/paths.ts";
@@ -8,7 +8,7 @@ import { dataPath, type Workspace } from "../config/workspace.ts";
 import { fileStamp } from "./connectors/file_version.ts";
 import { bodyOf, chunksOf, findDocument } from "./documents.ts";
 import { escapingOf, isVerbatim } from "./extract/content_type.ts";
-import { readIndex } from "./open_index.ts";
+import { IndexReader } from "./reader.ts";
 import { sourceEncoding } from "./source_encoding.ts";
 import type { SearchResult } from "./types.ts";
 
@@ -39,16 +39,42 @@ function hasChanged(workspace: Workspace, db: DatabaseSync, found: Indexed): boo
   }
 }
 
-/** Sets `stale` on each result whose file has changed or vanished. Only local files can be told. */
+/**
+ * Sets `stale` on each result whose file has changed or vanished. Only local files can be told.
+ * `reader` saves opening the index once more.
+ */
 export function markStale<T extends Indexed = SearchResult>(
   workspace: Workspace,
   results: readonly T[],
+  reader?: IndexReader,
 ): (T & { stale: boolean })[] {
   const isLocal = ({ source }: T) => source.startsWith(PREFIX);
-  using db = results.some(isLocal) ? readIndex(workspace.indexPath) : undefined;
-  return results.map((result) => (
-    { ...result, stale: isLocal(result) && hasChanged(workspace, db!, result) }
-  ));
+  if (!results.some(isLocal)) return results.map((result) => ({ ...result, stale: false }));
+  using opened = reader ? undefined : IndexReader.open(workspace.indexPath);
+  return (reader ?? opened!).read((db) =>
+    results.map((result) => (
+      { ...result, stale: isLocal(result) && hasChanged(workspace, db, result) }
+    ))
+  );
+}
+
+/** What a search's answer says beside its results: nothing, or that they may be stale and why. */
+export function staleWarning(faults: readonly string[]): { warning?: string } {
+  return faults.length ? { warning: `These results may be stale: ${faults.join("; ")}` } : {};
+}
+
+/**
+ * Whether a sync could write the index. Call it only while this process has the index closed: closing
+ * a file gives up every lock that the process holds on it.
+ */
+export function isWritable(indexPath: string): boolean {
+  try {
+    Deno.openSync(indexPath, { write: true }).close();
+    Deno.removeSync(Deno.makeTempFileSync({ dir: dirname(indexPath) }));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** A document's path in the workspace; for one that is no local file, its source and its id there. */

@@ -8,6 +8,7 @@ import { processRunner } from "../lua/mod.ts";
 import { loadProfiles, type Profile } from "../profiles/mod.ts";
 import { loadScriptTools } from "../profiles/script_tools.ts";
 import type { ScriptSite } from "../profiles/site.ts";
+import { LiveIndex } from "../retrieval/fresh/live_index.ts";
 import { type FaultOf, faults } from "./faults.ts";
 import { heapKeeper } from "./heap.ts";
 import type { OfferedTool } from "./offered_tool.ts";
@@ -35,18 +36,25 @@ export function named<T extends { name: string }>(
   });
 }
 
-/** Loads every script and profile, so that a broken one is found before a client needs it. */
-export async function openOffer(place: Omit<ScriptSite, "runner">): Promise<Offer> {
+/**
+ * Loads every script and profile, so that a broken one is found before a client needs it. With `sync`,
+ * the filesystem sources are kept up to date for as long as the offer is open.
+ */
+export async function openOffer(
+  place: Omit<ScriptSite, "runner">,
+  { sync }: { sync: boolean },
+): Promise<Offer> {
   const { workspace, consent, warn } = place;
   // Now, so that no request ever waits on a question in the terminal.
   await consent.require(consent.reachOf("db", "embedding"));
   const redact = workspaceRedactor(workspace);
   await using held = new AsyncDisposableStack();
   const site = { ...place, runner: held.use(processRunner()) };
-  const own = retrievalTools(site, held.use(new SearchPool(workspace)));
   const scripts = await loadScriptTools(site);
-  const tools = [...own, ...scripts.map((tool) => ({ ...tool, builtin: false }))];
   const profiles = await loadProfiles(site);
+  const live = sync ? held.use(await LiveIndex.start(workspace, { consent, warn })) : undefined;
+  const own = retrievalTools(site, held.use(new SearchPool(workspace)), live);
+  const tools = [...own, ...scripts.map((tool) => ({ ...tool, builtin: false }))];
   const kept = held.move();
   const keepHeapSmall = heapKeeper();
   const answer = async <T>(work: Promise<T>) =>

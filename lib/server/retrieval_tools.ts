@@ -6,8 +6,10 @@ import { oneLine } from "../base/text.ts";
 import { objectSchema } from "../base/typed_schema.ts";
 import { sourceNames } from "../config/workspace.ts";
 import type { ScriptSite } from "../profiles/site.ts";
+import type { LiveIndex } from "../retrieval/fresh/live_index.ts";
 import { prepareQuery } from "../retrieval/prepare_query.ts";
 import { checkSelectors, selects } from "../retrieval/source_filter.ts";
+import { staleWarning } from "../retrieval/stale.ts";
 import { listSources } from "../retrieval/status.ts";
 import type { Document, SearchMode } from "../retrieval/types.ts";
 import type { Caller, OfferedTool } from "./offered_tool.ts";
@@ -71,10 +73,11 @@ function narrowed(document: Document, range: LineRange) {
   return { ...document, body, chunks, start_line, end_line, total_lines: lineCount(document.body) };
 }
 
-/** `search`, `get` and `sources`. */
+/** `search`, `get` and `sources`. With `live`, each first waits for the index to catch up. */
 export function retrievalTools(
   { workspace, consent, extensions }: ScriptSite,
   pool: SearchPool,
+  live?: LiveIndex,
 ): OfferedTool[] {
   const sources = () => listSources(workspace, extensions.connectors);
 
@@ -84,15 +87,18 @@ export function retrievalTools(
     if (only && !sourceNames(workspace.config).some((name) => selects(only, name))) {
       checkSelectors(only, sources().map(({ name }) => name));
     }
+    const embed = (request.mode ?? "keyword") !== "keyword";
+    const faults = await live?.catchUp({ signal, sources: only, embed }) ?? [];
     const query = await prepareQuery(
       workspace,
       { ...request, sources: only, since: filters.since },
       { consent, signal, fallback: isModel },
     );
-    return { results: await pool.search(query, signal) };
+    return { results: await pool.search(query, signal), ...staleWarning(faults) };
   }
 
   async function get({ id, ...range }: { id: string } & LineRange, { signal }: Caller) {
+    await live?.catchUp({ signal });
     const document = await pool.get(id, signal);
     if (document) return Object.keys(range).length ? narrowed(document, range) : document;
     throw new InputError("not_found", `no document has the id "${oneLine(id, 100)}"`, {

@@ -1,6 +1,7 @@
 // Searches run here, so that a slow one holds up no other request. It may only read.
 import { statIfPresent } from "../base/files.ts";
 import type { Workspace } from "../config/workspace.ts";
+import { indexIdentity } from "../retrieval/open_index.ts";
 import { IndexReader } from "../retrieval/reader.ts";
 import { markStale } from "../retrieval/stale.ts";
 import type { PreparedQuery } from "../retrieval/types.ts";
@@ -16,8 +17,8 @@ const keepHeapSmall = heapKeeper();
 /** The open index. If its file was deleted and built anew, that is the new one. */
 function readerOf({ indexPath }: IndexPlace): IndexReader {
   keepHeapSmall();
-  const info = statIfPresent(indexPath);
-  const file = `${info?.ino} ${info?.birthtime?.getTime()}`;
+  // By its time too, since an index in a read-only folder is read into memory.
+  const file = `${indexIdentity(indexPath)} ${statIfPresent(indexPath)?.mtime?.getTime()}`;
   if (held?.file !== file) {
     held?.reader.close();
     held = undefined;
@@ -27,11 +28,14 @@ function readerOf({ indexPath }: IndexPlace): IndexReader {
 }
 
 const methods = {
-  search: ({ place, query }: { place: IndexPlace; query: PreparedQuery }) =>
-    markStale(place as Workspace, readerOf(place).search(query)),
+  search({ place, query }: { place: IndexPlace; query: PreparedQuery }) {
+    const reader = readerOf(place);
+    return markStale(place as Workspace, reader.search(query), reader);
+  },
   get({ place, id }: { place: IndexPlace; id: string }) {
-    const document = readerOf(place).get(id);
-    return document && markStale(place as Workspace, [document])[0];
+    const reader = readerOf(place);
+    const document = reader.get(id);
+    return document && markStale(place as Workspace, [document], reader)[0];
   },
 };
 

@@ -110,9 +110,9 @@ Deno.test("a profile's arguments go flat or under `arguments`", async () => {
   }
 });
 
-Deno.test("searches work before, during and after a sync, and on a rebuilt index", async () => {
+Deno.test("with --no-sync, searches work before, during and after a sync, and on a rebuilt index", async () => {
   using p = site();
-  await using server = await serve(p);
+  await using server = await serve(p, { flags: ["--no-sync"] });
   const search = (query) => server.ask("/tools/search", { query, limit: 500 });
   assert.match((await search("rollback")).body.error.message, /run `ctx sync`/);
   await p.ok(["sync"]);

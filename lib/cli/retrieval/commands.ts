@@ -11,6 +11,7 @@ export const RETRIEVAL_COMMANDS: Command[] = [
     args: "[all|TYPE|TYPE:NAME]",
     summary: "Bring the index up to date with its sources",
     flags: {
+      watch: { help: "Then keep the filesystem sources up to date, until stopped" },
       full: { help: "Read and index everything again, changed or not" },
       "dry-run": { help: "Show what would change, and leave the index as it is" },
       since: { value: "DATE", help: "Only items updated on or after this date" },

@@ -1,6 +1,7 @@
 import { count } from "../../base/text.ts";
 import { type Explanation, search, type SearchMode } from "../../retrieval/mod.ts";
 import { readIndex } from "../../retrieval/open_index.ts";
+import { isWritable, staleWarning } from "../../retrieval/stale.ts";
 import type { Passage, SearchResult } from "../../retrieval/types.ts";
 import { countPending } from "../../retrieval/vectors/space.ts";
 import type { Invocation } from "../invocation.ts";
@@ -73,7 +74,11 @@ export async function searchCommand(call: Invocation): Promise<void> {
     explain: call.has("explain"),
   }, { consent: call.consent });
   if ((call.text("mode") ?? "keyword") !== "keyword") warnOfPending(call);
-  if (call.json) return printJson({ results });
+  const { warning } = staleWarning(
+    isWritable(call.workspace.indexPath) ? [] : ["the index cannot be written here"],
+  );
+  if (call.json) return printJson({ results, warning });
+  if (warning) warn(warning);
   results.forEach(printResult);
   if (results.length === 0) note("No results.");
   if (results.some(({ stale }) => stale)) {

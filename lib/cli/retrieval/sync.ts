@@ -19,7 +19,7 @@ function noteFiles(what: string, files: SyncReport["skipped"]): void {
   }
 }
 
-function printReport(report: SyncReport, isPeriod: boolean): void {
+export function printReport(report: SyncReport, isPeriod: boolean): void {
   const { source, added, updated, unchanged, removed, skipped, error } = report;
   const counts = Object.entries({ added, updated, unchanged, removed, skipped: skipped.length });
   const summary = counts.filter(([, n]) => n > 0).map(([what, n]) => `${n} ${what}`).join(", ");
@@ -52,10 +52,16 @@ async function embedNew(call: Invocation, signal: AbortSignal) {
 
 /** `ctx sync`. */
 export async function sync(call: Invocation): Promise<number> {
+  const signal = call.stopSignal();
+  if (!call.has("watch")) return await syncOnce(call, signal);
+  const { watch } = await import("./watch.ts");
+  return await watch(call, signal, () => syncOnce(call, signal));
+}
+
+async function syncOnce(call: Invocation, signal: AbortSignal): Promise<number> {
   const { workspace, consent, extensions: { connectors } } = call;
   const [target = "all"] = call.args;
   const dryRun = call.has("dry-run");
-  const signal = call.stopSignal();
   const reports = await syncSources(workspace, {
     ...{ consent, connectors, signal, dryRun },
     sources: target === "all" ? undefined : [target],
@@ -76,7 +82,8 @@ export async function sync(call: Invocation): Promise<number> {
   if (!call.json) reports.forEach((report) => printReport(report, isPeriod));
   const embeds = embeddingEndpoint(workspace.config) && !dryRun && !call.has("no-embed");
   const embedding = embeds ? await embedNew(call, signal) : null;
-  if (call.json) printJson({ dry_run: dryRun, sources: reports, embedding });
+  const indent = call.has("watch") ? 0 : undefined;
+  if (call.json) printJson({ dry_run: dryRun, sources: reports, embedding }, indent);
   if (dryRun) note("This was a dry run: the index is as it was.");
   if (reports.length === 0) {
     warn('there are no sources; add [connectors.filesystem.project] with root = "." to the config');

@@ -8,8 +8,10 @@ import type { Invocation } from "../invocation.ts";
 import { noteLog } from "../script/log.ts";
 import { bold, dim, note, printJson, warn } from "../terminal.ts";
 
-function offerOf({ workspace, consent, extensions }: Invocation): Promise<Offer> {
-  return openOffer({ workspace, consent, extensions, warn, log: noteLog });
+function offerOf(call: Invocation): Promise<Offer> {
+  const { workspace, consent, extensions } = call;
+  const sync = !call.has("no-sync");
+  return openOffer({ workspace, consent, extensions, warn, log: noteLog }, { sync });
 }
 
 async function overStdio(call: Invocation): Promise<void> {

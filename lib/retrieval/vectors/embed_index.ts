@@ -42,6 +42,8 @@ export interface EmbedOptions {
   retries?: number;
   /** Embeds only the chunks of these sources, each `TYPE:NAME`. */
   sources?: readonly string[];
+  /** Keeps vectors whose text has gone, which a switch of branch may bring back, unless most have. */
+  keepUnused?: boolean;
   /** Only counts what is pending. */
   dryRun?: boolean;
   onProgress?(done: number, total: number): void;
@@ -177,6 +179,8 @@ export async function embedIndex(
     report.pending = countPending(db);
     // While a chunk is pending, a vector that no chunk uses may yet be the one for its text.
     if (report.pending > 0) return;
+    const count = (table: string) => scalar(db, `SELECT count(*) FROM ${table}`);
+    if (options.keepUnused && count("vectors") < 2 * count("chunk_vectors") + 1000) return;
     db.exec("DELETE FROM vectors WHERE vector NOT IN (SELECT vector FROM chunk_vectors)");
   });
   refreshSidecar(db, indexPath);

@@ -1,0 +1,138 @@
+import { join } from "node:path";
+import { messageOf } from "../../base/errors.ts";
+import { isInside, isMissing, portablePath } from "../../base/paths.ts";
+import { foldersAbove, type PathScope } from "../path_scope.ts";
+import type { SourceRefresher } from "./source_refresher.ts";
+import { LeftOut, planWatches } from "./watch_plan.ts";
+
+/** What a {@link TreeWatcher} tells its owner. */
+export interface WatchListener {
+  /** Something was touched, so a refresh is due. */
+  onChange(): void;
+  /** The system will not watch the tree. From now on a refresh has to look for changes itself. */
+  onBlind(reason: string): void;
+}
+
+interface Watch {
+  watch: Deno.FsWatcher;
+  recursive: boolean;
+  ended: Promise<void>;
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return Deno.lstatSync(path).isDirectory;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Tells the refreshers of the sources in one tree what changes, from the operating system's events.
+ * Sources that overlap need one watcher, because Deno has one watch for each folder.
+ */
+export class TreeWatcher implements Disposable {
+  readonly #root: string;
+  readonly #sources: readonly SourceRefresher[];
+  readonly #listener: WatchListener;
+  readonly #leftOut: LeftOut;
+  readonly #watches = new Map<string, Watch>();
+  /** Settles when the readers of all closed watches have ended. */
+  #ended: Promise<void> = Promise.resolve();
+  #plan = new Map<string, boolean>();
+  #unwatched = new Map<string, boolean>();
+  #isClosed = false;
+
+  constructor(root: string, sources: readonly SourceRefresher[], listener: WatchListener) {
+    this.#root = root;
+    this.#sources = sources;
+    this.#listener = listener;
+    this.#leftOut = new LeftOut(root, sources);
+  }
+
+  /** Takes in which folders a sync left out, and watches the others. */
+  async replan(source: SourceRefresher, leftOut: readonly string[], scope?: PathScope) {
+    const unwatched = this.#leftOut.update(source, leftOut, scope);
+    if (this.#isClosed || !unwatched) return;
+    this.#unwatched = unwatched;
+    this.#plan = planWatches(this.#root, unwatched);
+    await this.arm();
+  }
+
+  /** Opens the planned watches that are missing. What changed there was not heard, so it is touched. */
+  async arm(): Promise<void> {
+    this.#close((folder, recursive) => this.#plan.get(folder) !== recursive);
+    // Deno gives a watch up only when its reader has ended. Until then, a new one on that path would
+    // be the old one, or would end with it.
+    for (let ended; ended !== this.#ended;) await (ended = this.#ended);
+    for (const [folder, recursive] of this.#plan) {
+      if (this.#watches.has(folder)) continue;
+      const path = join(this.#root, folder);
+      try {
+        const watch = Deno.watchFs(path, { recursive });
+        const ended = this.#listen(watch).catch((error) => this.#giveUp(error));
+        this.#watches.set(folder, { watch, recursive, ended });
+        this.#touch(path);
+      } catch (error) {
+        if (!isMissing(error)) this.#giveUp(error);
+      }
+    }
+    for (const source of this.#sources) source.isTold = this.#watches.has("");
+  }
+
+  [Symbol.dispose](): void {
+    this.#isClosed = true;
+    this.#plan.clear();
+    this.#close(() => true);
+  }
+
+  async #listen(watch: Deno.FsWatcher): Promise<void> {
+    for await (const { kind, paths, flag } of watch) {
+      if (flag === "rescan") {
+        // Events were lost, perhaps those of new folders too.
+        this.#close(() => true);
+        this.#touch(this.#root);
+      } else if (kind !== "access") {
+        for (const path of paths) this.#hear(path, kind);
+      }
+    }
+  }
+
+  #hear(absolute: string, kind: Deno.FsEvent["kind"]): void {
+    const [root, { workspace }] = [this.#root, this.#sources[0]!];
+    if (!isInside(root, absolute) || absolute.startsWith(workspace.indexPath)) return;
+    const path = absolute === root ? "" : portablePath(root, absolute);
+    if (foldersAbove(path).some((folder) => this.#unwatched.has(folder))) return;
+    // A watch follows its folder, not the path.
+    if (kind !== "modify" && this.#plan.has(path)) {
+      this.#close((folder) => isInside(absolute, join(root, folder)));
+    }
+    // Where a folder is moved to, it can lose its watch together with that of its old path.
+    if (kind === "rename" && isFolder(absolute)) {
+      this.#close((folder, recursive) => recursive && isInside(join(root, folder), absolute));
+    }
+    this.#touch(absolute);
+  }
+
+  #touch(path: string): void {
+    for (const source of this.#sources) source.touched(path);
+    this.#listener.onChange();
+  }
+
+  #close(isDue: (folder: string, recursive: boolean) => boolean): void {
+    for (const [folder, { watch, recursive, ended }] of this.#watches) {
+      if (!isDue(folder, recursive)) continue;
+      this.#watches.delete(folder);
+      this.#ended = this.#ended.then(() => ended);
+      watch.close();
+    }
+  }
+
+  #giveUp(error: unknown): void {
+    if (this.#isClosed) return;
+    this[Symbol.dispose]();
+    for (const source of this.#sources) source.isTold = false;
+    this.#touch(this.#root);
+    this.#listener.onBlind(messageOf(error));
+  }
+}
