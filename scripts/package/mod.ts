@@ -1,5 +1,6 @@
 // `deno task package`: adds to the built dist/ what the npm package has besides the commands.
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
 import { BUNDLE_FLAGS, RELEASE_FLAGS } from "../../lib/sandbox/release_flags.ts";
 import { bundle, minify, urlOf } from "../bundle.ts";
@@ -21,6 +22,8 @@ async function library(folder: string): Promise<void> {
   }
 }
 
+const BOM_MODULE = "@exodus/bytes/encoding-lite.js";
+
 /** `context-harness/harness`: one readable file, with no syntax that Node 20 lacks. */
 async function harness(outfile: string): Promise<void> {
   await esbuild.build({
@@ -31,7 +34,12 @@ async function harness(outfile: string): Promise<void> {
     format: "esm",
     platform: "node",
     target: "node20",
+    // There is no node_modules, and only Deno knows where it keeps a package.
+    alias: { [BOM_MODULE]: fileURLToPath(import.meta.resolve(BOM_MODULE)) },
   });
+  // The bundler labels each module with its path in this machine's package cache.
+  const source = Deno.readTextFileSync(outfile);
+  Deno.writeTextFileSync(outfile, source.replace(/^( *"|\/\/ )[^"\n]*\/npm\/[^/"\n]+\//gm, "$1"));
 }
 
 await Promise.all([
