@@ -42,6 +42,7 @@ export type { Replayed, ReplayOptions } from "./replay/replay.ts";
 export type {
   ApprovalAnswer,
   ApprovalHandler,
+  Attachment,
   Progress,
   ResumeOptions,
   RunOptions,

@@ -45,7 +45,7 @@ export function costOf({ price }: ModelSettings, usage: TokenUsage): number | un
 }
 
 /** The most that `input` tokens can cost. No cache is counted on, since it may have expired. */
-function dearest(model: ModelSettings, input_tokens: number, output_tokens: number): number {
+export function dearest(model: ModelSettings, input_tokens: number, output_tokens: number): number {
   const usage = { input_tokens, cached_input_tokens: 0, output_tokens };
   const writing = { ...usage, cache_write_tokens: input_tokens };
   return Math.max(costOf(model, usage) ?? 0, costOf(model, writing) ?? 0);

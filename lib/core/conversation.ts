@@ -1,6 +1,7 @@
 // The part of the fold that builds what the model is sent.
 import { canonicalJson, type JsonObject, without } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
+import { withNote } from "../models/additions.ts";
 import type { EventOf } from "./events.ts";
 import { allCalls, type CallState, type Inheritance, type RunState, type Said } from "./state.ts";
 import { sizeOf } from "./tokens.ts";
@@ -11,9 +12,10 @@ export function say(state: RunState, message: Said): void {
 }
 
 /** A finished call's result as the model sees it: whole, or as a stub once it is shortened. */
-export function resultMessage({ id, number, result, shortened }: CallState): Said {
+export function resultMessage({ id, number, result, shortened, note }: CallState): Said {
   const { status, output, images } = result!;
   const content = shortened ? { text: `[reopen result=${number}]` } : { text: output, images };
+  if (note) content.text = withNote(content.text, note);
   return { role: "tool", callId: id, ...content, isError: status !== "ok" };
 }
 
@@ -33,6 +35,17 @@ export function closeTurnIfDone(state: RunState): void {
   }
 }
 
+/**
+ * Adds a note to the latest message. One of its own would do harm: some servers refuse a user's
+ * message after a tool's, and others drop the model's reasoning there.
+ */
+export function addNote(state: RunState, note: string): void {
+  const latest = state.messages.pop()!;
+  state.bytes -= sizeOf(latest);
+  if (latest.role === "tool") state.calls.get(latest.callId)!.note = note;
+  say(state, { ...latest, text: withNote(latest.text, note) });
+}
+
 export function shorten(state: RunState, call: CallState): void {
   call.shortened = true;
   const stub = resultMessage(call);
@@ -49,6 +62,7 @@ const OWN_TO_A_RUN = [
   "active_ms",
   "input",
   "images",
+  "attached",
   "continues",
   "run_key",
   "batch",

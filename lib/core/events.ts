@@ -41,6 +41,9 @@ const passage = object({
   digest: optional(text),
 });
 
+/** Text that is kept as a blob of `bytes` bytes, so that the runs that share it store it once. */
+const pinnedText = object({ blob: blobHash, bytes: amount, shown: z.array(passage) });
+
 /** `fault` is why the run refuses the call before it looks at it. */
 const requestedCall = object({ id: text, name: text, arguments: text, fault: optional(text) });
 
@@ -121,6 +124,12 @@ export const eventSchema = z.discriminatedUnion("type", [
     agent: text,
     input: text,
     images: optional(z.array(image)),
+    /** The attached files, which follow the input. */
+    attached: optional(pinnedText),
+    /** The project's files and the list of its skills, which follow the agent's prompt. */
+    instructions: optional(object({ ...pinnedText.shape, skills: flag })),
+    /** The date, the system and the budgets, as the model is told them. Format 1 has none. */
+    situation: optional(text),
     /** The hash under which the plan's identity is stored. */
     plan: text,
     /** The alias given with `--model`. */
@@ -179,6 +188,12 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("context_compacted", { call_ids: z.array(text), reason: z.enum(["budget", "overflow"]) }),
   /** `text` now stands for the first `messages` of the conversation. */
   event("context_summarized", { text, messages: line, ...spending }),
+  /** `text` joins the latest message. `last`: the budget has room for just one more request. */
+  event("budget_warned", {
+    budget: z.enum(["max_turns", "timeout_seconds", "max_total_tokens", "max_cost_usd"]),
+    last: flag,
+    text,
+  }),
   event("output_rejected", { feedback: text }),
   event("output_continued", {}),
   event("run_paused", {
@@ -201,6 +216,7 @@ export type EventBody<Type extends RunEvent["type"] = RunEvent["type"]> = {
 export type BatchPlace = z.infer<typeof batchPlace>;
 export type Continues = z.infer<typeof continues>;
 export type ImageRef = z.infer<typeof image>;
+export type PinnedText = z.infer<typeof pinnedText>;
 export type FileChange = z.infer<typeof fileChange>;
 export type Passage = z.infer<typeof passage>;
 export type RequestedCall = z.infer<typeof requestedCall>;

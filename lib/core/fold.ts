@@ -1,6 +1,6 @@
 // Events to state.
 import { CtxError } from "../base/errors.ts";
-import { closeTurnIfDone, inherit, say, shorten, summarize } from "./conversation.ts";
+import { addNote, closeTurnIfDone, inherit, say, shorten, summarize } from "./conversation.ts";
 import type { CallResult, EventOf, RunError, RunEvent } from "./events.ts";
 import {
   addUsage,
@@ -17,6 +17,8 @@ import {
 
 const GO_ON = "Your reply was cut off at the output limit. Go on exactly where it stopped, and " +
   "repeat nothing. A tool call that was cut off did not run: make it again, in smaller parts.";
+
+const FRESH_BUDGET = "Your whole budget is there again.";
 
 function damaged(event: RunEvent | undefined, why: string): CtxError {
   return new CtxError("damaged_run", `the run's event ${event?.sequence ?? 1} is invalid: ${why}`, {
@@ -103,7 +105,15 @@ export function apply(state: RunState, event: RunEvent): void {
     case "run_started":
       if (event !== state.start) throw damaged(event, "the run had started");
       if (state.inherited) inherit(state, state.inherited);
-      return say(state, { role: "user", text: event.input, images: event.images });
+      say(state, {
+        role: "user",
+        text: event.input,
+        images: event.images,
+        attached: event.attached,
+      });
+      // The conversation that it goes on with may have been told to stop calling tools.
+      if (state.earlierCalls.values().some(({ note }) => note)) addNote(state, FRESH_BUDGET);
+      return;
     case "run_resumed":
       state.resumedAt = event.sequence;
       return enter(state, "running");
@@ -166,6 +176,10 @@ export function apply(state: RunState, event: RunEvent): void {
         throw damaged(event, "it parts a call from its result");
       }
       return summarize(state, event);
+    case "budget_warned":
+      if (state.turn) throw damaged(event, "the turn before it is unfinished");
+      state.warned = event.last ? "last" : "few";
+      return addNote(state, event.text);
     case "output_rejected":
       state.repairs++;
       return askAgain(state, event, event.feedback, "");

@@ -175,6 +175,9 @@ export function ownSpans(run: RunState, depth: number, times: TreeTimes): Span[]
           cost: event.cost_usd,
         });
         break;
+      case "budget_warned":
+        note(event, "Budget warning", `${event.budget}: ${event.text}`);
+        break;
       case "output_rejected":
         note(event, "Answer rejected", event.feedback, "error");
         break;

@@ -18,6 +18,9 @@ export const DELEGATE = "agent.invoke";
 /** The tool that a run offers once it has shortened results. */
 export const REOPEN = "runtime.reopen";
 
+/** The tool that a run offers when its prompt lists skills. */
+export const SKILL = "runtime.skill";
+
 /** The limits of a run, which its children's usage counts against too. */
 export type Budgets = AgentFile["agent"]["execution"];
 
@@ -84,6 +87,8 @@ export interface Standing {
 export interface RunPlan {
   readonly parent?: RunPlan;
   agent: AgentRules;
+  /** The text that the run's start pins as `instructions`. */
+  instructions?: string;
   /** What this agent and its ancestors agree to. */
   own: Authority;
   /** That, narrowed by the host's defaults and the operator's denials. */

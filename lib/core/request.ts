@@ -4,25 +4,31 @@ import { type Action, record } from "./action.ts";
 import { allowance } from "./budgets.ts";
 import { compaction, summaryFor, windowOf } from "./compaction.ts";
 import { failure } from "./ending.ts";
-import { REOPEN, type RunPlan, type Tool } from "./plan.ts";
+import { REOPEN, type RunPlan, SKILL, type Tool } from "./plan.ts";
 import { allCalls, type RunState } from "./state.ts";
 import { BYTES_PER_TOKEN, estimateInput, sizeOf } from "./tokens.ts";
+import { budgetWarning } from "./warnings.ts";
 
-/** The tools on offer. The one that reopens results joins when there is something to reopen. */
+/** The tools on offer. The run's own are among them only when there is something to open. */
 export function offeredTools(plan: RunPlan, state: RunState): ReadonlyMap<string, Tool> {
-  const tools = plan.tools(state.discovered);
   const canReopen = state.rewrittenBefore !== undefined &&
     allCalls(state).some((call) => call.shortened || call.result?.whole);
-  return canReopen ? tools : new Map(tools.entries().filter(([name]) => name !== REOPEN));
+  const isIdle = (name: string) =>
+    name === REOPEN ? !canReopen : name === SKILL && !state.start.instructions?.skills;
+  return new Map(plan.tools(state.discovered).entries().filter(([name]) => !isIdle(name)));
 }
 
-function systemPrompt({ agent: { prompt, outputSchema } }: RunPlan, { start }: RunState): string {
+/** What most runs share comes first, since providers cache a request by its start. */
+function systemPrompt({ agent, instructions }: RunPlan, { start }: RunState): string {
+  const { prompt, outputSchema } = agent;
   // Every model is told the schema, since not every provider can be given it.
   const format = outputSchema &&
     `Give your final answer as JSON alone, valid against this JSON Schema:\n${
       JSON.stringify(outputSchema)
     }`;
-  return [prompt, start.harness, format].filter(Boolean).join("\n\n");
+  return [prompt, instructions, start.harness, format, start.situation].filter(Boolean).join(
+    "\n\n",
+  );
 }
 
 export function nextRequest(plan: RunPlan, state: RunState): Action {
@@ -45,6 +51,8 @@ export function nextRequest(plan: RunPlan, state: RunState): Action {
   );
   if (allowed === "wait") return { do: "wait", for: "budget" };
   if ("error" in allowed) return record(failure(state, allowed.error));
+  const warning = !summary && budgetWarning(plan, state, () => estimateInput(state, preamble));
+  if (warning) return record(warning);
 
   const { messages, rewrittenBefore, taskAt, summarizedTurns } = state;
   const request = summary && asked

@@ -7,6 +7,7 @@ import type {
   Discovered,
   EventOf,
   ImageRef,
+  PinnedText,
   RequestedCall,
   RunError,
   RunEvent,
@@ -35,9 +36,9 @@ export interface Usage extends TokenUsage {
   unpriced_turns?: number;
 }
 
-/** A message as the state holds it. Its images are fetched from their blobs when it is sent. */
+/** A message as the state holds it. Images and attachments are fetched when it is sent. */
 export type Said =
-  | { role: "user"; text: string; images?: ImageRef[] }
+  | { role: "user"; text: string; images?: ImageRef[]; attached?: PinnedText }
   | AssistantMessage
   | { role: "tool"; callId: string; text: string; images?: ImageRef[]; isError: boolean };
 
@@ -55,6 +56,8 @@ export interface CallState extends RequestedCall {
   messageIndex?: number;
   /** Whether the model now sees a stub in place of the result. */
   shortened?: boolean;
+  /** A note of the run's own that follows the result, or its stub. */
+  note?: string;
 }
 
 /** The latest request for a call or a preparation. */
@@ -118,6 +121,8 @@ export interface RunState {
   measured?: { tokens: number; bytes: number };
   /** How many messages there were when what stands before the next one last changed. */
   rewrittenBefore?: number;
+  /** The latest warning about its budgets. */
+  warned?: "few" | "last";
   repairs: number;
   /** The start of an answer that was cut off, which the next response goes on with. */
   answerSoFar: string;

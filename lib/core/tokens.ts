@@ -20,7 +20,8 @@ export type Preamble = Pick<ModelRequest, "system" | "tools">;
 export function sizeOf(message: Said): number {
   const rest = message.role === "assistant"
     ? message.calls.reduce((sum, call) => sum + utf8(call.name + call.arguments).length, 0)
-    : (message.images?.length ?? 0) * IMAGE_BYTES;
+    : (message.images?.length ?? 0) * IMAGE_BYTES +
+      (message.role === "user" && message.attached?.bytes || 0);
   return FRAMING_BYTES + utf8(message.text).length + rest;
 }
 

@@ -46,6 +46,7 @@ export type AgentSessionOptions = SessionOptions & Pick<RunOptions, "model">;
 
 /** One agent, resolved once, whose runs share its models, Workers and servers. Dispose of it. */
 export class AgentSession implements AsyncDisposable {
+  readonly #host: Host;
   readonly #plan: Plan;
   readonly #model: string | undefined;
   readonly #redact: (text: string) => string;
@@ -54,6 +55,7 @@ export class AgentSession implements AsyncDisposable {
 
   constructor(host: Host, agent: string, options: AgentSessionOptions = {}) {
     this.#plan = planOf(host, agent, options.model);
+    this.#host = host;
     this.#model = options.model;
     this.#redact = workspaceRedactor(host.workspace);
     this.#lazy = lazySession(host, options);
@@ -80,6 +82,7 @@ export class AgentSession implements AsyncDisposable {
       input: hidden,
       model: this.#model,
       run_key: runKey,
+      ...await this.#attachments(options),
     };
     while (true) {
       const keyed = runKey === undefined ? undefined : await this.#journal.find({ runKey });
@@ -106,6 +109,12 @@ export class AgentSession implements AsyncDisposable {
     await this.#lazy[Symbol.asyncDispose]();
   }
 
+  async #attachments(options: RunOptions) {
+    if (!options.attach?.length) return;
+    const { readAttachments } = await import("../runtime/attachments.ts");
+    return await readAttachments(this.#host.workspace, this.#redact, options);
+  }
+
   /** A retry: gives back the run that has the task's key, resumed if it has not ended. */
   async #rejoin(
     id: string,
@@ -119,6 +128,9 @@ export class AgentSession implements AsyncDisposable {
     const { run, sequence } = state.start.continues ?? {};
     const { runId, from = sequence } = options.continues ?? {};
     if (run?.slice(0, runId?.length) !== runId || from !== sequence) parts.push("earlier run");
+    const files = ({ attached, images }: Task) =>
+      [attached, ...images ?? []].map((it) => it?.blob).join();
+    if (files(state.start) !== files(task)) parts.push("set of attachments");
     if (parts.length === 0) return state.final ? recordOf(state) : await this.resume(id, options);
     throw new InputError(
       "run_key_conflict",

@@ -5,6 +5,7 @@ import { MIB, readValidText } from "../base/files.ts";
 import { isObject, type Json, type JsonObject, parseJson } from "../base/json.ts";
 import { suggest } from "../base/suggest.ts";
 import { count, oneLine } from "../base/text.ts";
+import { inputIn } from "./additions.ts";
 import { type Model, ModelError, type ModelResponse, type ModelSettings } from "./model.ts";
 import { localResponse } from "./local_response.ts";
 
@@ -78,7 +79,9 @@ export function fakeModel({ script }: ModelSettings): Model {
       const turn = turns?.[played];
       if (turn?.delayMs) await sleep(turn.delayMs, signal);
       const response = turn ? structuredClone(turn.response) : localResponse(
-        `Synthetic answer from the fake provider to: ${oneLine(messages[taskAt]?.text ?? "", 200)}`,
+        `Synthetic answer from the fake provider to: ${
+          oneLine(inputIn(messages[taskAt]?.text), 200)
+        }`,
       );
       if (response.text) onText?.(response.text);
       return response;

@@ -5,39 +5,19 @@ import type { Action } from "../core/action.ts";
 import { costOf } from "../core/budgets.ts";
 import { compaction, summaryFor } from "../core/compaction.ts";
 import type { RequestedCall } from "../core/events.ts";
-import { findCall, isPreparation, type Said } from "../core/state.ts";
+import { findCall, isPreparation } from "../core/state.ts";
 import { MAX_OVERFLOWS } from "../core/summary.ts";
 import { credibleUsage, sizeOf } from "../core/tokens.ts";
-import { redactedBytes } from "../journal/blobs.ts";
-import { type ImagePart, type Message, ModelError, type ModelResponse } from "../models/model.ts";
+import { ModelError, type ModelResponse } from "../models/model.ts";
 import { redactedReplay } from "../models/redact_replay.ts";
 import type { ActiveRun } from "./active_run.ts";
+import { messagesOf } from "./pinned.ts";
 import { redactedCall } from "./redacted_call.ts";
 
 const MAX_CALLS_PER_TURN = 64;
 
 /** No model is behind these, so their counts are true as they are, zero included. */
 const STAND_INS = ["fake", "extractive", "replay"];
-
-/** Adapters encode a message once, so it has to stay the same object from turn to turn. */
-const withImages = new WeakMap<Said, Message>();
-
-function isPlain(said: Said): said is Said & Message {
-  return said.role === "assistant" || !said.images;
-}
-
-async function messagesOf({ tree }: ActiveRun, all: readonly Said[]): Promise<Message[]> {
-  for (const said of all) {
-    if (said.role === "assistant" || !said.images || withImages.has(said)) continue;
-    const images: ImagePart[] = [];
-    for (const { media_type: mediaType, blob } of said.images) {
-      const sealed = await tree.lease.blob(blob);
-      if (sealed) images.push({ type: "image", mediaType, data: redactedBytes(sealed).toBase64() });
-    }
-    withImages.set(said, { ...said, images });
-  }
-  return all.map((said) => isPlain(said) ? said : withImages.get(said)!);
-}
 
 /** The calls with no secret in them, each under an id of its own, whatever the model sent. */
 function accepted({ plan, state, session }: ActiveRun, calls: readonly RequestedCall[]) {
@@ -70,7 +50,7 @@ export async function askModel(
   await tree.commit();
   const run_id = state.id;
   const stream = redactStream(redact, (delta) => onProgress?.({ type: "text", run_id, delta }));
-  const messages = await messagesOf(run, request.messages);
+  const messages = await messagesOf(tree, request.messages);
   let response: ModelResponse;
   try {
     response = await modelOf(state).respond({ ...request, messages }, {

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../base/json.ts";
 import type { ActiveRun } from "./active_run.ts";
+import { pinContext } from "./context.ts";
 import { childPlan } from "./run_plan.ts";
 
 /** Drives the child of a call, from its start or from where it stopped. `next` reads how it ends. */
@@ -14,7 +15,7 @@ export async function runChild(run: ActiveRun, id: string, args: JsonObject): Pr
       agent,
       input,
       alias: session.plan.agents.get(agent)!.model.alias,
-      harness: await session.harnessOf(agent, input),
+      ...await pinContext(session, tree, agent, input),
       plan: parent.start.plan,
       parent_id: parent.id,
       parent_call_id: id,

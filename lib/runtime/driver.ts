@@ -12,6 +12,7 @@ import { type ActiveRun, Stopped } from "./active_run.ts";
 import { awaitDecision } from "./approvals.ts";
 import { askModel } from "./ask_model.ts";
 import { settle, startCalls } from "./calls.ts";
+import { pinnedText } from "./pinned.ts";
 import { prepare } from "./prepare.ts";
 
 /** The calls that a run has in flight. Each records its own result. */
@@ -76,7 +77,9 @@ export async function drive(given: ActiveRun): Promise<void> {
       all.add(settled);
     });
   try {
-    for (let action; (action = next(plan, state)).do !== "stop";) {
+    const { instructions } = state.start;
+    if (instructions) run.plan = { ...plan, instructions: await pinnedText(tree, instructions) };
+    for (let action; (action = next(run.plan, state)).do !== "stop";) {
       // An answer that is in hand is kept, whatever has happened since.
       if (action.do !== "record" || action.event.type !== "run_completed") {
         run.signal.throwIfAborted();

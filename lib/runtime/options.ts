@@ -48,12 +48,17 @@ export interface DriveOptions {
   onProgress?(progress: Progress): void;
 }
 
+/** A file's path, from the working directory, or a file that is in memory. */
+export type Attachment = string | { name: string; bytes: Uint8Array };
+
 /** How to start a run. */
 export interface RunOptions extends DriveOptions {
   /** A model alias to use in place of the agent's own, also in children that share it. */
   model?: string;
   /** Makes a retry harmless: the same key, agent and input give back, or resume, the one run. */
   runKey?: string;
+  /** Files that go with the input: images, text, PDF and Office files. */
+  attach?: readonly Attachment[];
 }
 
 /** How to resume a run. */

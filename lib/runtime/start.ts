@@ -4,10 +4,13 @@ import { fingerprint } from "../base/hash.ts";
 import { headBytes } from "../base/text.ts";
 import type { EventBody } from "../core/events.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
+import { seal } from "../journal/blobs.ts";
 import { inheritedBy } from "../journal/earlier.ts";
 import type { Batch, Journal } from "../journal/journal.ts";
 import { planIdentity } from "../resolve/identity.ts";
 import type { Plan } from "../resolve/plan.ts";
+import type { Attachments } from "./attachments.ts";
+import { pinContext } from "./context.ts";
 import { driveTree } from "./drive_tree.ts";
 import type { DriveOptions } from "./options.ts";
 import { KEY_TAKEN, OwnedTree } from "./owned_tree.ts";
@@ -17,10 +20,12 @@ import type { Session } from "./session.ts";
 export const MAX_INPUT_BYTES = MIB;
 
 /** What a new run is asked to do. */
-export type Task = Pick<
-  EventBody<"run_started">,
-  "agent" | "input" | "model" | "run_key" | "batch" | "continues"
->;
+export type Task =
+  & Pick<
+    EventBody<"run_started">,
+    "agent" | "input" | "model" | "run_key" | "batch" | "continues"
+  >
+  & Partial<Attachments>;
 
 /** A NUL, or control characters that no terminal log has: a tenth of compressed data is those. */
 function isBinary(input: string): boolean {
@@ -65,13 +70,15 @@ export async function startTree(
     const identity = planIdentity(session.plan);
     return { identity, hash: fingerprint(identity) };
   });
-  const harness = await session.harnessOf(task.agent, task.input);
   const inherited = await inheritedBy(journal, task.continues);
   const id = crypto.randomUUID();
   await using lease = (await journal.own(id))!;
   const tree = new OwnedTree(lease, undefined, options.onEvent);
   const { alias } = session.plan.root.model;
-  const start = { type: "run_started", ...task, alias, harness, plan: plan.hash } as const;
+  const { blobs = [], ...asked } = task;
+  for (const [hash, bytes] of blobs) tree.keep(hash, () => seal(bytes, session.secrets));
+  const context = await pinContext(session, tree, task.agent, task.input);
+  const start = { type: "run_started", ...asked, ...context, alias, plan: plan.hash } as const;
   const root = tree.start(id, start, { plan, inherited });
   try {
     await tree.commit();

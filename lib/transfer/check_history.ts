@@ -47,6 +47,7 @@ function eventFault(plan: Identity, state: RunState, event: RunEvent): string | 
     case "tool_reconciled":
     case "context_compacted":
     case "context_summarized":
+    case "budget_warned":
     case "output_rejected":
     case "output_continued":
     case "run_paused":

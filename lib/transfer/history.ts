@@ -51,6 +51,9 @@ export function startOf({ runs }: History): EventOf<"run_started"> {
 export function blobsOf(runs: readonly RunHistory[]): Set<string> {
   const named = (event: RunEvent) => [
     ...("images" in event && event.images || []).map(({ blob }) => blob),
+    ...event.type === "run_started"
+      ? [event.attached, event.instructions].map((text) => text?.blob ?? null)
+      : [],
     ..."whole" in event && event.whole ? [event.whole] : [],
     ...("touched" in event && event.touched || "intends" in event && event.intends || [])
       .flatMap(({ before, after }) => [before, after]),
@@ -62,7 +65,7 @@ export function blobsOf(runs: readonly RunHistory[]): Set<string> {
 
 /** The fields that hold no free text, and that a secret such as "completed" must not change. */
 const STRUCTURAL = new Set([
-  ...["type", "at", "status", "stop", "via", "outcome", "capabilities", "always"],
+  ...["type", "at", "status", "stop", "via", "outcome", "capabilities", "always", "budget"],
   ...["continues", "images", "whole", "intends", "touched"],
 ]);
 

@@ -37,15 +37,16 @@ Deno.test("one run refines, and the next run's request holds what it learned", a
   }, { files: { "sub/keep": "", [GLOBAL]: stateOf([{ id: "g", content: "not asked for" }]) } });
   const first = await p.go(APPROVE, { cwd: p.path("sub") });
   assert.equal(p.state().refinements[0].run_id, first.id);
-  assert.deepEqual(mock.requests.map((it) => it.instructions), ["Do the task.", "Do the task."]);
+  const promptOf = (request) => request.instructions.split("\n\nToday: ")[0];
+  assert.deepEqual(mock.requests.map(promptOf), ["Do the task.", "Do the task."]);
 
   await p.go(APPROVE);
   const selection = selectEntries([{ scope: "local", state: p.state() }], "the task");
   assert.match(selection, /Verify every case\./);
-  assert.equal(mock.requests[2].instructions, `Do the task.\n\n${selection}`);
+  assert.equal(promptOf(mock.requests[2]), `Do the task.\n\n${selection}`);
   assert.deepEqual(mock.requests[2].tools, mock.requests[0].tools);
   await p.ok(["agent", "run", "plain", "the task"]);
-  assert.equal(mock.requests.at(-1).instructions, "Do the task.");
+  assert.equal(promptOf(mock.requests.at(-1)), "Do the task.");
 });
 
 Deno.test("the entries are pinned and redacted, and the approval shows a diff", async () => {

@@ -42,9 +42,12 @@ const obedient = ({ messages }) => {
 const APPROVED = { approve: ["process.exec"] };
 
 Deno.test("a follow-up goes on after a spent budget and a changed plan, and repeats nothing", async () => {
-  using p = scripted(({ messages }) => messages.at(-1).text === "and?" ? "all done" : append("x"), {
-    execution: { max_turns: 2 },
-  });
+  using p = scripted(
+    ({ messages }) => messages.at(-1).text.startsWith("and?") ? "all done" : append("x"),
+    {
+      execution: { max_turns: 2 },
+    },
+  );
   const first = await p.workspace.run("a", "go", APPROVED);
   assert.deepEqual([first.error.code, first.continues], ["turn_budget", null]);
   assert.match(first.error.hint, /ctx agent continue/);
@@ -58,7 +61,10 @@ Deno.test("a follow-up goes on after a spent budget and a changed plan, and repe
     1,
   ]);
   assert.match(p.requests.at(-1).system, /^Be new/);
-  assert.match(p.said().join("\n"), /^user: go\n[^]*"exit_code":0[^]*did not run[^]*user: and\?$/);
+  assert.match(
+    p.said().join("\n"),
+    /^user: go\n[^]*"exit_code":0[^]*did not run[^]*user: and\?\n\n\[ctx: Your whole budget/,
+  );
   assert.equal(p.read("log"), "x\n");
   assert.deepEqual(p.workspace.inspect(next.id).tool_invocations, []);
 });

@@ -27,6 +27,11 @@ const FILTER_FLAGS: Record<string, Flag> = {
 const RUN_FLAGS: Record<string, Flag> = {
   "model": { value: "ALIAS", help: "Use this model in place of the agent's own" },
   ...DRIVE_FLAGS,
+  "attach": {
+    value: "FILE",
+    repeatable: true,
+    help: "Send an image, or the text of a text, PDF or Office file, with the input",
+  },
   "run-key": {
     value: "KEY",
     help: "Make a retry harmless: the same key, agent and input give the one run",

@@ -90,6 +90,7 @@ function starting(start: typeof continueRun): Handler {
     const flags = {
       model: call.text("model"),
       runKey: call.text("run-key"),
+      attach: call.list("attach"),
       from: call.number("from"),
     };
     return driven(call, (options) => start(host, target, input, { ...options, ...flags }));

@@ -32,6 +32,8 @@ function liveText(event: CommittedEvent): Text | undefined {
       );
     case "context_summarized":
       return dim("summarized the older turns to fit the model's window");
+    case "budget_warned":
+      return yellow(`${event.budget} is nearly spent; the model is told to conclude`);
     case "output_rejected":
       return yellow(oneLine(event.feedback, 110));
   }

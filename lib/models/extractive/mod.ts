@@ -2,6 +2,7 @@
 // state and decides each turn from the messages, so a resumed run goes on where it was.
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
+import { inputIn, withoutNotes } from "../additions.ts";
 import { localResponse } from "../local_response.ts";
 import type { Model, ModelRequest, ModelResponse, ToolSpec } from "../model.ts";
 import { type Evidence, gatherEvidence, GET, type Hit, SEARCH } from "./evidence.ts";
@@ -69,7 +70,7 @@ function nextTurn(whole: ModelRequest): ModelResponse {
   // Each question is answered by itself.
   const request = { ...whole, messages: whole.messages.slice(whole.taskAt) };
   const { messages, tools } = request;
-  const question = oneLine(messages[0]?.text ?? "", MAX_QUERY_CHARS);
+  const question = oneLine(inputIn(messages[0]?.text), MAX_QUERY_CHARS);
   const searchers = tools.filter((tool) => tool.implementation === SEARCH).slice(0, MAX_SEARCHES);
   if (searchers.length === 0) {
     return localResponse(
@@ -80,9 +81,12 @@ function nextTurn(whole: ModelRequest): ModelResponse {
   const turn = messages.filter(({ role }) => role === "assistant").length;
   if (turn === 0) return calling("search", searchers.map((tool) => [tool, { query: question }]));
 
-  const evidence = gatherEvidence(request);
+  const plain = messages.map((message) => ({ ...message, text: withoutNotes(message.text) }));
+  const evidence = gatherEvidence({ ...request, messages: plain });
+  // A note this early says that the budget has no room for opening documents.
+  const mustAnswer = plain.at(-1)!.text !== messages.at(-1)!.text;
   const openers = tools.filter((tool) => tool.implementation === GET && propertiesOf(tool).id);
-  if (turn === 1 && openers.length && evidence.hits.length) {
+  if (turn === 1 && !mustAnswer && openers.length && evidence.hits.length) {
     const best = evidence.hits.slice(0, MAX_OPENED);
     return calling(
       "get",
