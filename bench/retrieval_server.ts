@@ -1,11 +1,14 @@
 // What `ctx serve mcp` spends on a large tree, and how soon it finds a saved edit. Linux only.
-//   deno run -A bench/retrieval_server.ts WORKSPACE
+//   deno run -A bench/retrieval_server.ts WORKSPACE QUERIES
 // The workspace is synced, and its root is a filesystem source. The file `ctx-bench.md` comes and goes.
+// QUERIES is a queries.jsonl as for retrieval_quality.ts. Each is asked once, so no cache helps.
 import { join, resolve } from "node:path";
 import { sleep } from "../lib/base/async.ts";
 import { CTX, median, SPEED_QUERIES } from "./support.ts";
 
 const cwd = resolve(Deno.args[0]!);
+const queries: string[] = Deno.readTextFileSync(Deno.args[1]!).trim().split("\n")
+  .map((line) => JSON.parse(line).text);
 const args = ["serve", "mcp", "--json", "--bind", "127.0.0.1:0"];
 const server = new Deno.Command(CTX, { args, cwd, stdout: "piped", stderr: "null" }).spawn();
 const { url } = JSON.parse(
@@ -32,13 +35,9 @@ try {
   await settle();
   console.log(`start: ${cpu()} ms of CPU`);
   for (const query of SPEED_QUERIES) await search(query);
-  const spent = [];
-  for (const query of SPEED_QUERIES) {
-    const before = cpu();
-    for (let i = 0; i < 10; i++) await search(query);
-    spent.push((cpu() - before) / 10);
-  }
-  console.log(`search: ${spent.reduce((a, b) => a + b) / spent.length} ms of CPU (${spent})`);
+  const warm = cpu();
+  for (const query of queries) await search(query);
+  console.log(`a search: ${Math.round((cpu() - warm) / queries.length)} ms of CPU`);
 
   await settle();
   const idle = cpu();

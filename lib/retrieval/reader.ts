@@ -15,6 +15,8 @@ export class IndexReader {
   private constructor(path: string) {
     this.#db = readIndex(path);
     this.#path = path;
+    // The lists of common words, which most searches read, outgrow the default of 2 MB.
+    this.#db.exec("PRAGMA cache_size = -16384");
   }
 
   /** Throws the error `no_index` when nothing has been synced yet. */

@@ -9,6 +9,8 @@ export interface Term {
   weight: number;
   /** Set when the one word has to be a name that the chunk defines, or a word of such a name. */
   defined?: "name" | "word";
+  /** Whether it is only two neighbouring words of the query, each of which is a term too. */
+  isPair?: boolean;
 }
 
 /** A query as it is ranked. */
@@ -96,7 +98,8 @@ function merged(terms: readonly Term[]): Term[] {
   const byKey = new Map<string, Term>();
   for (const term of terms) {
     const key = `${term.defined} ${term.words.join(" ").toLowerCase()}`;
-    byKey.set(key, { ...term, weight: term.weight + (byKey.get(key)?.weight ?? 0) });
+    const same = byKey.get(key);
+    byKey.set(key, { ...same ?? term, weight: term.weight + (same?.weight ?? 0) });
   }
   return [...byKey.values()];
 }
@@ -112,7 +115,8 @@ function termsIn(text: string): Term[] {
   const pairs = typed.slice(1).flatMap((piece, i) => {
     if (!isKept.has(piece) || !isKept.has(typed[i]!)) return [];
     const words = [wordsOf(typed[i]!).at(-1)!, wordsOf(piece)[0]!];
-    return [words, [words.join("")]].map((words) => ({ words, weight: PAIR_WEIGHT }));
+    const weight = PAIR_WEIGHT;
+    return [{ words, weight, isPair: true }, { words: [words.join("")], weight }];
   });
   return merged([
     ...quotedIn(text).map((words) => ({ words, weight: 1 })),

@@ -26,9 +26,16 @@ export interface KeywordScores {
 /** Past this many terms that match, a pasted page would cost seconds and rank no better. */
 const MAX_TERMS = 400;
 /** How many chunks, at least, have their words counted. */
-const SHORTLIST = 1500;
+const SHORTLIST = 1000;
 /** What a term's frequency is taken to be until it is counted: one mention in a long chunk. */
 const ONE_MENTION = 0.5;
+/**
+ * What is in this many chunks costs the most and adds the least. A pair of such words is not counted.
+ * In a pasted page it is left out, and such a word is not counted.
+ */
+const [COMMON_PAIR, COMMON_IN_PAGE] = [20_000, 5000];
+/** The frequency of a term that is not counted. */
+const USUAL_FREQUENCY = 0.9;
 
 /** The position of the first of `sorted` that is at least `value`. */
 export function firstFrom(sorted: readonly number[], value: number): number {
@@ -45,38 +52,63 @@ function indexedWords({ words, defined }: Term): string[] {
   return defined ? words.map(defined === "name" ? nameMark : wordMark) : words;
 }
 
-/** A match, and how many chunks have its term before any filter. */
-type Listed = Match & { everywhere: number };
+/** A match, how many chunks have its term before any filter, and whether to count it in them. */
+type Listed = Match & { everywhere: number; isCounted: boolean };
 
-function listMatches(postings: Postings, terms: readonly Term[], wanted?: ReadonlySet<number>) {
+function listMatches(postings: Postings, query: KeywordQuery, wanted?: ReadonlySet<number>) {
   const matches: Listed[] = [];
-  for (const term of terms) {
-    const all = postings.chunksWith(indexedWords(term));
+  const chunksByWord = new Map<string, number>();
+  for (const term of query.terms) {
+    const words = indexedWords(term);
+    const isCommonPair = term.isPair &&
+      words.reduce((sum, word) => sum + (chunksByWord.get(word) ?? 0), 0) > COMMON_PAIR;
+    if (isCommonPair && query.isLong) continue;
+    const all = postings.chunksWith(words);
+    const everywhere = all.length;
+    if (words.length === 1) chunksByWord.set(words[0]!, everywhere);
     const chunks = wanted ? all.filter((chunk) => wanted.has(chunk)) : all;
     if (chunks.length === 0) continue;
-    const worth = term.weight * postings.rarity(all.length);
-    const scores = new Float64Array(chunks.length).fill(worth * ONE_MENTION);
-    if (matches.push({ term, worth, chunks, scores, everywhere: all.length }) === MAX_TERMS) break;
+    const isCounted = !isCommonPair &&
+      !(query.isLong && everywhere > COMMON_IN_PAGE);
+    const worth = term.weight * postings.rarity(everywhere);
+    const scores = new Float64Array(chunks.length)
+      .fill(worth * (isCounted ? ONE_MENTION : USUAL_FREQUENCY));
+    if (matches.push({ term, worth, chunks, scores, everywhere, isCounted }) === MAX_TERMS) break;
   }
   return matches;
 }
 
-function sum(matches: readonly Match[]): KeywordScores {
+/** Each chunk's total, and the chunks that have one. */
+function sum(matches: readonly Match[]): { total: Float64Array; found: Int32Array } {
   const total = new Float64Array(Math.max(0, ...matches.map(({ chunks }) => chunks.at(-1)!)) + 1);
-  const found: number[] = [];
+  const found = new Int32Array(total.length);
+  let count = 0;
   for (const { chunks, scores } of matches) {
     for (let i = 0; i < chunks.length; i++) {
       const chunk = chunks[i]!;
-      if (total[chunk] === 0) found.push(chunk);
+      if (total[chunk] === 0) found[count++] = chunk;
       total[chunk]! += scores[i]!;
     }
   }
-  function* ranked() {
-    const totals = new Float64Array(found.length);
-    for (let i = 0; i < found.length; i++) totals[i] = total[found[i]!]!;
-    for (const at of bestFirst(totals)) yield found[at]!;
+  return { total, found: found.subarray(0, count) };
+}
+
+function* byTotal(chunks: Int32Array, total: Float64Array): Generator<number> {
+  const totals = new Float64Array(chunks.length);
+  for (let i = 0; i < chunks.length; i++) totals[i] = total[chunks[i]!]!;
+  for (const at of bestFirst(totals)) yield chunks[at]!;
+}
+
+/** Flags the `size` best chunks, and all that tie with the last. */
+function shortlist(found: Int32Array, total: Float64Array, size: number): Uint8Array {
+  const isListed = new Uint8Array(total.length);
+  let bar = 0;
+  for (const chunk of found.length > size ? byTotal(found, total) : []) {
+    bar = total[chunk]!;
+    if (--size === 0) break;
   }
-  return { matches, total, ranked };
+  for (let i = 0; i < found.length; i++) if (total[found[i]!]! >= bar) isListed[found[i]!] = 1;
+  return isListed;
 }
 
 /** The chunks that the query may find: those `allowed`, with its quoted phrases if any has them. */
@@ -100,25 +132,21 @@ export function scoreKeywords(
   limit: number,
   wanted?: ReadonlySet<number>,
 ): KeywordScores {
-  const matches = listMatches(postings, query.terms, wanted);
-  const rough = sum(matches);
-  let [left, bar] = [Math.max(SHORTLIST, limit * 20), 0];
-  for (const chunk of rough.ranked()) {
-    if (--left > 0) continue;
-    bar = rough.total[chunk]!;
-    break;
-  }
-  for (const { term, worth, chunks, scores, everywhere } of matches) {
-    const listed = chunks.filter((chunk) => rough.total[chunk]! >= bar);
+  const matches = listMatches(postings, query, wanted);
+  const { total, found } = sum(matches);
+  const isListed = shortlist(found, total, Math.max(SHORTLIST, limit * 20));
+  for (const { term, worth, chunks, scores, everywhere, isCounted } of matches) {
+    const listed = isCounted ? chunks.filter((chunk) => isListed[chunk]) : [];
     if (listed.length === 0) continue;
     const only = listed.length < everywhere ? listed : undefined;
     let at = 0;
     for (const row of postings.frequencies(indexedWords(term), everywhere, only)) {
       while (chunks[at]! < row[0]) at++;
+      total[row[0]]! += worth * row[1] - scores[at]!;
       scores[at] = worth * row[1];
     }
   }
-  return sum(matches);
+  return { matches, total, ranked: () => byTotal(found, total) };
 }
 
 /** What each term added to a chunk's total. */

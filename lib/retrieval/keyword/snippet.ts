@@ -22,7 +22,7 @@ function hitsIn(text: string, stems: ReadonlySet<string>, initials: ReadonlySet<
   const hits: Hit[] = [];
   const check = (word: string, start: number) => {
     const folded = fold(word);
-    const key = initials.has(folded[0]!) ? stemmer(folded) : "";
+    const key = initials.has(folded.slice(0, 2)) || initials.has(folded[0]!) ? stemmer(folded) : "";
     return stems.has(key) && hits.push({ start, end: start + word.length, key });
   };
   for (const { 0: word, index } of text.matchAll(/[\w\u00c0-\u1fff\u3041-\ufdff\uff10-\uff5a]+/g)) {
@@ -61,7 +61,8 @@ export function snippetMaker(
   query: KeywordQuery,
 ): (chunk: string, from?: number) => Pick<Passage, "snippet" | "highlights"> & { at: number } {
   const stems = new Set(query.terms.flatMap(({ words }) => words.map((w) => stemmer(fold(w)))));
-  const initials = new Set([...stems].map((stem) => stem[0]!));
+  // Stemming is slow, and keeps the first two letters of all but the shortest words.
+  const initials = new Set([...stems].map((stem) => stem.slice(0, stem.length > 2 ? 2 : 1)));
   return (chunk, from) => {
     const text = chunk.slice(from).replace(/\s+/g, " ").trim();
     const hits = hitsIn(text, stems, initials);
