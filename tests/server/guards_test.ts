@@ -134,8 +134,7 @@ Deno.test("SIGTERM lets an open request finish, and leaves no process", async ()
   released.resolve(new Response("in time"));
   assert.deepEqual((await open).body, { result: "in time" });
   assert.equal((await server.done).code, 0);
-  // The script's process, and the shell that watches over it.
-  assert.equal(children.length, 2);
+  assert.equal(children.length, 1);
   await until(() => !children.map(String).some(isAlive));
   await gate.drain();
 });
