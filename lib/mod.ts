@@ -22,6 +22,8 @@ export {
 } from "./host/open_workspace.ts";
 
 export type { HistoryOptions } from "./host/history.ts";
+export type { Applied, ApplyOptions, FileDiff, RunDiff } from "./host/changes.ts";
+export { ChangesRefused } from "./host/changes_refused.ts";
 export type { Inspection, ToolInvocation } from "./host/inspect.ts";
 export type { PruneOptions } from "./host/prune.ts";
 export {

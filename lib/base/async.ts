@@ -32,6 +32,6 @@ export function sleepSync(ms: number): void {
 export type Awaitable<T> = T | Promise<T>;
 
 /** Like `Promise.then`, but a value that is there already gives its result at once. */
-export function andThen<T, U>(value: Awaitable<T>, use: (value: T) => U): Awaitable<U> {
+export function andThen<T, U>(value: Awaitable<T>, use: (value: T) => Awaitable<U>): Awaitable<U> {
   return value instanceof Promise ? value.then(use) : use(value);
 }

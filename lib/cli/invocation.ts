@@ -4,6 +4,7 @@ import { Consent, describeReach } from "../config/consent.ts";
 import { findLocations, type Locations } from "../config/locations.ts";
 import type { Reach } from "../config/reach.ts";
 import { loadWorkspace, type Workspace } from "../config/workspace.ts";
+import { recoverChanges } from "../host/changes_recovery.ts";
 import type { Extensions } from "../host/extensions.ts";
 import type { Host } from "../host/host.ts";
 import type { FlagValues } from "./parse.ts";
@@ -59,6 +60,13 @@ export class Invocation {
       this.#workspace.warnings.forEach(warn);
     }
     return this.#workspace;
+  }
+
+  /** Finishes an apply or an undo that was killed. A broken config is left to the command to report. */
+  async recoverChanges(): Promise<void> {
+    const workspace = await Promise.try(() => this.workspace).catch(() => undefined);
+    const said = workspace && await recoverChanges(workspace);
+    if (said) warn(said);
   }
 
   /** The operator's consent. On a terminal, what is missing is asked for on the spot. */

@@ -8,6 +8,9 @@ import { parse, select } from "./parse.ts";
 import { reportError } from "./report_error.ts";
 import { note, print } from "./terminal.ts";
 
+/** The commands that work with a workspace's files or runs, and so must not meet a half-applied run. */
+const USES_FILES = /^(agent|sync|search|serve|console)\b/;
+
 /** Whether one of `flags` stands before any `--`. It is asked before, and without, parsing. */
 function mentions(argv: readonly string[], ...flags: string[]): boolean {
   const options = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
@@ -33,7 +36,9 @@ async function dispatch(program: Program, argv: readonly string[], extensions: E
   const { Invocation } = await import("./invocation.ts");
   const call = new Invocation(args, flags, extensions);
   const handler = await command.load();
-  keepOnly(typeof command.needs === "function" ? command.needs(flags) : command.needs);
+  const needs = typeof command.needs === "function" ? command.needs(flags) : command.needs;
+  keepOnly(needs);
+  if (needs.includes("write") && USES_FILES.test(command.name)) await call.recoverChanges();
   return await handler(call);
 }
 

@@ -75,6 +75,12 @@ export function printPart(...parts: Text[]): void {
   emit(Deno.stdout, parts);
 }
 
+/** Writes `exact` to a pipe or a file as it is, for a program to read. A terminal gets `shown`. */
+export function printExact(exact: string, shown: () => Text): void {
+  if (Deno.stdout.isTerminal()) printPart(shown());
+  else write(Deno.stdout, exact);
+}
+
 /** Writes a line of data to stdout. */
 export function print(...parts: Text[]): void {
   emit(Deno.stdout, [...parts, "\n"]);

@@ -1,4 +1,5 @@
 import { AGENT_COMMANDS } from "./agent/commands.ts";
+import { CHANGE_COMMANDS } from "./changes/commands.ts";
 import type { Command } from "./command.ts";
 import { CONSOLE_COMMANDS } from "./console/commands.ts";
 import { HARNESS_COMMANDS } from "./harness/commands.ts";
@@ -17,6 +18,7 @@ export const COMMANDS: readonly Command[] = [
   ...RETRIEVAL_COMMANDS,
   ...AGENT_COMMANDS,
   ...RUN_COMMANDS,
+  ...CHANGE_COMMANDS,
   ...TRAVEL_COMMANDS,
   ...CONSOLE_COMMANDS,
   ...TOOL_COMMANDS,

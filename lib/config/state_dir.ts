@@ -3,7 +3,8 @@ import { requireEnv } from "../base/env.ts";
 import { CtxError, messageOf } from "../base/errors.ts";
 import { explain } from "../base/explain.ts";
 import { fingerprint } from "../base/hash.ts";
-import type { Workspace } from "./workspace.ts";
+import { isInside, realPathIfVisible } from "../base/paths.ts";
+import { inCopy, type Workspace } from "./workspace.ts";
 
 /** The error for a state folder that is missing or cannot be written. */
 export function stateDirError(cause?: unknown): CtxError {
@@ -35,6 +36,20 @@ export function loginsDir({ locations, resourceRoot }: Workspace): string | unde
 /** What ctx keeps in the state folder, which may hold other things too, even the workspace. */
 export function stateFolders({ locations: { stateDir } }: Workspace): string[] {
   return stateDir ? ["workspaces", "trust", "logins"].map((name) => join(stateDir, name)) : [];
+}
+
+/** The real paths of the index, and of the folders of ctx's data, which no tool may read. */
+export function ownData(workspace: Workspace): { indexPath: string; hidden: string[] } {
+  const { root, indexPath } = workspace.original ?? workspace;
+  const folders = [join(root, ".ctx", "data"), ...stateFolders(workspace)].map(realPathIfVisible);
+  // A staged run's copy lies in the state folder. Its tools are kept inside the copy anyway.
+  const hidden = folders.filter((folder) =>
+    !workspace.original || !isInside(folder, workspace.root)
+  );
+  return {
+    indexPath: inCopy(workspace, indexPath),
+    hidden: hidden.map((folder) => inCopy(workspace, folder)),
+  };
 }
 
 /** Creates a folder in the state folder, readable by the user alone. */

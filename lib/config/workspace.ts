@@ -1,6 +1,6 @@
-import { resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { type Problem, ValidationError } from "../base/errors.ts";
-import { realPathIfVisible } from "../base/paths.ts";
+import { isInside, realPathIfVisible } from "../base/paths.ts";
 import { type Config, configSchema } from "./config_schema.ts";
 import { discover, type Layout } from "./discover.ts";
 import { loadConfig, type LoadedConfig } from "./load_config.ts";
@@ -14,6 +14,8 @@ export interface Workspace extends Layout, Pick<LoadedConfig, "originOf" | "warn
   /** The real path of the index database. */
   indexPath: string;
   locations: Locations;
+  /** Where `root` is a staged run's private copy, the workspace that it is a copy of. */
+  original?: Workspace;
 }
 
 /** A workspace, with whatever is wrong with its config. */
@@ -48,14 +50,29 @@ export function loadWorkspace(locations: Locations): Workspace {
   return workspace;
 }
 
+/** The workspace as the tools of a staged run see it, with `copy` in the place of its root. */
+export function stagedWorkspace(original: Workspace, copy: string): Workspace {
+  const staged = { ...original, root: copy, original };
+  return { ...staged, resourceRoot: inCopy(staged, original.resourceRoot) };
+}
+
+/** Where a staged workspace has the real path `path` of its original. Any other path stays. */
+export function inCopy({ root, original }: Workspace, path: string): string {
+  return original && isInside(original.root, path) && !isInside(root, path)
+    ? join(root, relative(original.root, path))
+    : path;
+}
+
 /** The real path of data named in config: a source's root, a cache, a readable folder. */
 export function dataPath(workspace: Workspace, path: string): string {
-  return realPathIfVisible(resolve(workspace.root, path));
+  const { root } = workspace.original ?? workspace;
+  return inCopy(workspace, realPathIfVisible(resolve(root, path)));
 }
 
 /** The real path of a script or schema named in config. */
 export function resourcePath(workspace: Workspace, path: string): string {
-  return realPathIfVisible(resolve(workspace.resourceRoot, path));
+  const { resourceRoot } = workspace.original ?? workspace;
+  return inCopy(workspace, realPathIfVisible(resolve(resourceRoot, path)));
 }
 
 /** Every configured source, as `TYPE:NAME`. */

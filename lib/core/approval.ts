@@ -53,7 +53,7 @@ function alwaysFor(state: RunState, request: ApprovalRequest): Decision | undefi
   )?.decision;
 }
 
-/** The approval that `[policy]`, `--approve` or an earlier `always` gives without asking, if they cover the request. */
+/** The approval that `[policy]`, a flag or an earlier `always` gives without asking, if one does. */
 export function standingApproval(
   plan: RunPlan,
   state: RunState,
@@ -61,19 +61,22 @@ export function standingApproval(
 ): Decision | undefined {
   const { policy, flags, by } = plan.standing;
   // The operator's policy answers for the host. It cannot answer for an agent that asks for approval.
-  const open = request.capabilities.filter((name) =>
+  const beyondPolicy = request.capabilities.filter((name) =>
     !policy.includes(name) || plan.own[name] !== "allowed"
   );
+  const prepared = plan.preparations.find(({ name }) => name === request.call_id)?.tools ?? [];
+  const inCopy = plan.own.workspace_write === "allowed" &&
+    plan.writesOnlyCopy(prepared[0] ?? request.tool);
+  const open = beyondPolicy.filter((name) => name !== "workspace_write" || !inCopy);
   // A repository could call a binding `workspace_write`, so a capability's name never means a tool.
   const tools = flags.filter((name) => !CAPABILITIES.some((capability) => capability === name));
-  const prepared = plan.preparations.find(({ name }) => name === request.call_id)?.tools ?? [];
   const named = [request.tool, ...prepared].some((name) => tools.includes(name));
   const given = named || open.every((name) => flags.includes(name));
   const earlier = given ? undefined : alwaysFor(state, request);
   if (!given && !earlier) return;
   if (!isPreparation(request.call_id) && wasUnknown(plan, state, request)) return;
   if (earlier) return { approved: true, by: earlier.by, via: "always" };
-  return { approved: true, by, via: open.length ? "flag" : "policy" };
+  return { approved: true, by, via: beyondPolicy.length ? "flag" : "policy" };
 }
 
 /** Whether only a person can settle this request. */

@@ -66,6 +66,7 @@ const OWN_TO_A_RUN = [
   "continues",
   "run_key",
   "batch",
+  "staged",
 ];
 
 export function inherit(state: RunState, earlier: Inheritance): void {

@@ -26,11 +26,18 @@ const MAX_CALLS = 4096;
 
 const image = object({ media_type: text, blob: blobHash });
 
+/** A file's permissions, or 0o120000 for a symlink, whose bytes are its target. */
+export const fileMode = z.union([z.int().check(z.gte(0), z.lte(0o777)), z.literal(0o120000)]);
+
 /** `path` is relative to the workspace, with slashes. Null stands for "no such file". */
 const fileChange = object({
   path: text,
   before: z.nullable(blobHash),
   after: z.nullable(blobHash),
+  before_mode: optional(fileMode),
+  after_mode: optional(fileMode),
+  /** In a staged run, git ignores the path, so the change never leaves the copy. */
+  ignored: flag,
 });
 
 /** A part of the workspace that a result shows. `digest` changes when what was shown of it does. */
@@ -86,6 +93,8 @@ const toolResult = object({
   details: optional(jsonObject),
   shown: optional(z.array(passage)),
   touched: optional(z.array(fileChange)),
+  /** Why what a program changed is not in `touched`. */
+  unrecorded: optional(text),
 });
 
 /** The case of a batch that a run stands for. `position` and `repeat` count from 1. */
@@ -142,6 +151,11 @@ export const eventSchema = z.discriminatedUnion("type", [
     run_key: optional(text),
     /** The event of an earlier run whose conversation this one goes on from. */
     continues: optional(continues),
+    /**
+     * On the root of a tree that works on a private copy. `base` lists the files that were copied,
+     * and `carried` is what the runs that it goes on from changed in them, one run after another.
+     */
+    staged: optional(object({ base: blobHash, carried: optional(z.array(fileChange)) })),
     parent_id: optional(runId),
     parent_call_id: optional(text),
   }),
@@ -173,10 +187,14 @@ export const eventSchema = z.discriminatedUnion("type", [
     /** The hash of the binding's snapshot, which is stored with the run's plan. */
     binding: text,
     repeatable: z.boolean(),
+    /** It can change nothing but the workspace's files, and those changes are recorded. */
+    contained: flag,
     /** The call's whole effect. If it is cut short, the files themselves tell how far it came. */
     intends: optional(z.array(fileChange)),
   }),
   event("tool_finished", { call_id, ...toolResult.shape }),
+  /** What a call that was cut short was found to have changed. */
+  event("files_changed", { call_id, touched: z.array(fileChange) }),
   /** The attempt is known to have done nothing, so the call starts afresh. */
   event("tool_withdrawn", { call_id, why: text }),
   event("tool_reconciled", {

@@ -148,6 +148,11 @@ export function apply(state: RunState, event: RunEvent): void {
     }
     case "tool_finished":
       return finish(state, event, event);
+    case "files_changed": {
+      const call = state.calls.get(event.call_id);
+      if (!call) throw damaged(event, `there is no call "${event.call_id}"`);
+      return void (call.leftBehind = [...call.leftBehind ?? [], ...event.touched]);
+    }
     case "tool_withdrawn":
     case "tool_reconciled": {
       const call = openCall(state, event);

@@ -6,7 +6,7 @@ import { nextForPreparation } from "./approval.ts";
 import { nextForCalls } from "./calls.ts";
 import type { RunPlan } from "./plan.ts";
 import { nextRequest } from "./request.ts";
-import { type RunState, uncertainCall } from "./state.ts";
+import { rollsBack, type RunState, uncertainCall } from "./state.ts";
 
 /** What the run does next. */
 export function next(plan: RunPlan, state: RunState): Action {
@@ -15,6 +15,11 @@ export function next(plan: RunPlan, state: RunState): Action {
   // A call that may have had its effect never runs again until it is known whether it had.
   const call = uncertainCall(state);
   if (call && !call.running) {
+    // A copy is restored from the journal whenever it is opened, so the call has left no trace.
+    if (rollsBack(state, call)) {
+      const why = "it was cut short, and the private copy was rolled back";
+      return record({ type: "tool_withdrawn", call_id: call.id, why });
+    }
     return call.started?.intends
       ? { do: "settle", call }
       : record({ type: "run_paused", status: "needs_reconciliation" });

@@ -145,6 +145,9 @@ export function ownSpans(run: RunState, depth: number, times: TreeTimes): Span[]
         end(key, at, event.status, outcome(event.status === "ok" ? undefined : saidBy(event)));
         break;
       }
+      case "files_changed":
+        note(event, "Left behind", event.touched.map(({ path }) => path).join(", "));
+        break;
       case "tool_withdrawn":
         end(`work ${event.call_id}`, at, "stopped");
         note(event, "Not done", event.why);

@@ -43,7 +43,7 @@ export interface ToolRules {
   conditional?: { argument: string; equals: Json; capabilities: Capability[] }[];
   /** Whether a call that may or may not have finished can simply run again. */
   repeatable: boolean;
-  /** Whether a call can change nothing but the workspace: it is sandboxed, and has no network. */
+  /** Whether a call can change nothing but the workspace: it is sandboxed with no network, or edits. */
   contained?: boolean;
   /** Arguments, such as a timeout, that a retry can change and still repeat the same effect. */
   incidental?: string[];
@@ -74,11 +74,12 @@ export interface AgentRules {
   outputSchema?: JsonObject;
 }
 
-/** The approvals that were given before the run: by `[policy]`, and with `--approve`. */
+/** The approvals that were given before the run: by `[policy]`, `--approve` and `--staged`. */
 export interface Standing {
   policy: readonly Capability[];
   /** Capabilities and tools. */
   flags: readonly string[];
+  staged: boolean;
   /** The operator's name. */
   by: string;
 }
@@ -98,6 +99,8 @@ export interface RunPlan {
   preparations: readonly (Preparation & { tools: string[] })[];
   /** The agent's tools by name, once every preparation is done. */
   tools(discovered: RunState["discovered"]): ReadonlyMap<string, Tool>;
+  /** Whether the run is staged, and the only files that this tool can write are the copy's. */
+  writesOnlyCopy(tool: string): boolean;
   /** Whether a child run of this agent, and all below it, can only read and never has to ask. */
   onlyReads(child: string): boolean;
 }

@@ -1,9 +1,12 @@
 // A run at a glance, as commands print it and the library gives it.
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Capability } from "../config/capabilities.ts";
+import { type ChangedPath, changedPaths, netChanges } from "./changes.ts";
 import type { ApprovalRequest, BatchPlace, RunError } from "./events.ts";
 import {
+  isStaged,
   pendingApproval,
+  rollsBack,
   type RunState,
   type RunStatus,
   subtree,
@@ -29,7 +32,7 @@ export interface PendingCall {
   running?: number[] | "unknown";
 }
 
-/** A run at a glance. `usage` and `pending` cover its children too. */
+/** A run at a glance. `usage`, `pending` and `changes` cover its children too. */
 export interface RunRecord {
   id: string;
   agent: string;
@@ -43,6 +46,10 @@ export interface RunRecord {
   error: RunError | null;
   usage: Usage;
   pending: PendingCall[];
+  /** Whether it works on a private copy, so that its changes wait for `apply`. */
+  staged: boolean;
+  /** What its file tools and sandboxed programs changed; in a staged run, what any tool did. */
+  changes: ChangedPath[];
   parent_id: string | null;
   /** For a run that is a case of a batch. */
   batch?: BatchPlace;
@@ -64,7 +71,8 @@ export function awaitingApproval({ id, start }: RunState, request: ApprovalReque
 
 /** What one run waits for. While the tree has a living owner, a started call is just running. */
 function pendingOf(state: RunState, owned: boolean): PendingCall[] {
-  const started = owned || state.final ? undefined : uncertainCall(state)?.started;
+  const call = owned || state.final ? undefined : uncertainCall(state);
+  const started = call && !rollsBack(state, call) && call.started;
   // A call that said what it intends needs the operator only if a resume could not settle it.
   if (started && (!started.intends || state.status === "needs_reconciliation")) {
     const { call_id, tool, arguments: args } = started;
@@ -100,6 +108,8 @@ export function recordOf(state: RunState, owned = false): RunRecord {
     error: error ?? null,
     usage: state.spent,
     pending,
+    staged: isStaged(state),
+    changes: changedPaths(netChanges(state)),
     parent_id: start.parent_id ?? null,
     ...start.batch && { batch: start.batch },
     continues: start.continues?.run ?? null,

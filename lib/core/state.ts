@@ -6,6 +6,7 @@ import type {
   Decision,
   Discovered,
   EventOf,
+  FileChange,
   ImageRef,
   PinnedText,
   RequestedCall,
@@ -51,6 +52,8 @@ export interface CallState extends RequestedCall {
   /** Whether that attempt began after the run last stopped, and has no result yet. */
   running: boolean;
   attempts: number;
+  /** What its attempts that were cut short changed. */
+  leftBehind?: FileChange[];
   result?: CallResult & { at: string };
   /** Where its result stands in `messages`, once the whole turn has results. */
   messageIndex?: number;
@@ -190,6 +193,16 @@ export function openCalls(state: RunState): CallState[] {
 /** The call that started, may have had an effect, and has no result. Live, it is just running. */
 export function uncertainCall(state: RunState): CallState | undefined {
   return openCalls(state).find(({ started }) => started && !started.repeatable);
+}
+
+/** Whether the run's tree works on a private copy of the workspace. */
+export function isStaged(state: RunState): boolean {
+  return rootOf(state).start.staged !== undefined;
+}
+
+/** Whether a call that is cut short leaves nothing behind: all that it can change is a private copy. */
+export function rollsBack(state: RunState, { started }: CallState): boolean {
+  return started?.contained === true && isStaged(state);
 }
 
 /** The request that waits for a decision. A run asks one thing at a time. */

@@ -21,6 +21,7 @@ import type { Pruned } from "../journal/journal.ts";
 import type { Replayed, ReplayOptions } from "../replay/replay.ts";
 import type { ResumeOptions, RunOptions } from "../runtime/options.ts";
 import type { Imported } from "../transfer/import.ts";
+import type { Applied, ApplyOptions, RunDiff } from "./changes.ts";
 import { cancelRun, decideCall, reconcileCall, type Reconciliation } from "./decisions.ts";
 import type { Extensions } from "./extensions.ts";
 import { type HistoryOptions, listPending, listRuns, loadRun } from "./history.ts";
@@ -192,6 +193,21 @@ export class ContextWorkspace {
   /** Ends a run for good, live or not. */
   cancel(runId: string, options?: { by?: string; signal?: AbortSignal }): Promise<RunRecord> {
     return cancelRun(this.#host.workspace, runId, options);
+  }
+
+  /** What a run changed in files. The files' `patch` texts together are one that git takes. */
+  async diff(runId: string): Promise<RunDiff> {
+    return (await import("./changes.ts")).diffRun(this.#host.workspace, runId);
+  }
+
+  /** Carries a run's changes into the workspace, all or none. Throws `ChangesRefused`. */
+  async apply(runId: string, options?: ApplyOptions): Promise<Applied> {
+    return (await import("./changes.ts")).applyRun(this.#host, runId, options);
+  }
+
+  /** Takes a run's changes out of the workspace, all or none. Throws `ChangesRefused`. */
+  async undo(runId: string, options?: ApplyOptions): Promise<Applied> {
+    return (await import("./changes.ts")).undoRun(this.#host, runId, options);
   }
 
   /** Writes a run's whole tree to a file. Throws `RunRefused` while a process drives it. */

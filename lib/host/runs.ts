@@ -17,6 +17,7 @@ import {
 } from "../runtime/session.ts";
 import { checkInput, startTree, type Task } from "../runtime/start.ts";
 import { rootIdOf } from "../runtime/take_over.ts";
+import { recoverChanges } from "./changes_recovery.ts";
 import type { Host } from "./host.ts";
 import { type ContinueFrom, pointerFor } from "./follow_up.ts";
 import { loadRun } from "./history.ts";
@@ -34,7 +35,11 @@ function lazySession(
 ): AsyncDisposable & Pick<SessionSource, "session"> {
   let opening: Promise<Session> | undefined;
   return {
-    session: (plan) => opening ??= openSession(host, plan, options),
+    session: (plan) =>
+      opening ??= recoverChanges(host.workspace).then((message) => {
+        if (message) options.onProgress?.({ type: "warning", message });
+        return openSession(host, plan, options);
+      }),
     async [Symbol.asyncDispose]() {
       await (await opening?.catch(() => undefined))?.[Symbol.asyncDispose]();
     },
@@ -49,6 +54,7 @@ export class AgentSession implements AsyncDisposable {
   readonly #host: Host;
   readonly #plan: Plan;
   readonly #model: string | undefined;
+  readonly #staged: boolean | undefined;
   readonly #redact: (text: string) => string;
   readonly #journal: Journal;
   readonly #lazy: ReturnType<typeof lazySession>;
@@ -57,6 +63,7 @@ export class AgentSession implements AsyncDisposable {
     this.#plan = planOf(host, agent, options.model);
     this.#host = host;
     this.#model = options.model;
+    this.#staged = options.staged;
     this.#redact = workspaceRedactor(host.workspace);
     this.#lazy = lazySession(host, options);
     this.#journal = openJournal(host.workspace);
@@ -83,6 +90,7 @@ export class AgentSession implements AsyncDisposable {
       model: this.#model,
       run_key: runKey,
       ...await this.#attachments(options),
+      staged: options.staged ?? this.#staged,
     };
     while (true) {
       const keyed = runKey === undefined ? undefined : await this.#journal.find({ runKey });
@@ -128,9 +136,11 @@ export class AgentSession implements AsyncDisposable {
     const { run, sequence } = state.start.continues ?? {};
     const { runId, from = sequence } = options.continues ?? {};
     if (run?.slice(0, runId?.length) !== runId || from !== sequence) parts.push("earlier run");
-    const files = ({ attached, images }: Task) =>
+    const files = ({ attached, images }: Omit<Task, "staged">) =>
       [attached, ...images ?? []].map((it) => it?.blob).join();
     if (files(state.start) !== files(task)) parts.push("set of attachments");
+    // A follow-up of a staged run is staged without being told.
+    if (state.start.staged ? !task.staged && !run : task.staged) parts.push("setting of --staged");
     if (parts.length === 0) return state.final ? recordOf(state) : await this.resume(id, options);
     throw new InputError(
       "run_key_conflict",

@@ -8,7 +8,7 @@ import { pageBytes } from "../core/compaction.ts";
 import type { ApprovalRequest, EventBody } from "../core/events.ts";
 import { DELEGATE } from "../core/plan.ts";
 import { finished } from "../core/result.ts";
-import { allCalls, type CallState } from "../core/state.ts";
+import { allCalls, type CallState, rollsBack } from "../core/state.ts";
 import { redactedBytes } from "../journal/blobs.ts";
 import {
   type Backend,
@@ -21,6 +21,7 @@ import { type ActiveRun, checkStopped } from "./active_run.ts";
 import { runChild } from "./child.ts";
 import { failed, keepEdits, succeeded } from "./results.ts";
 import { toolsOf } from "./run_plan.ts";
+import type { Watch } from "./session.ts";
 
 /** How often a call is worked out afresh because other edits of its files came first. */
 const MAX_ATTEMPTS = 200;
@@ -97,18 +98,23 @@ async function isCleared(run: ActiveRun, call: Admitted, proposal: Work): Promis
   return state.approvals.get(call_id)?.decision?.approved === true;
 }
 
-async function carryOut(run: ActiveRun, call: Admitted, proposal: Work): Promise<void> {
+/** A call that is about to start. With a `watch`, the files themselves tell what it changed. */
+type Ready = [call: Admitted, proposal: Work, watch?: Watch];
+
+async function carryOut(run: ActiveRun, ...[call, proposal, watch]: Ready): Promise<void> {
   const { tree, state } = run;
   let event: EventBody;
   try {
     const result = await proposal.carryOut();
     if (result === undefined) return;
-    event = await succeeded(run, call, result, proposal.edits);
+    event = await succeeded(run, call, result, watch ? undefined : proposal.edits);
   } catch (thrown) {
+    if (run.signal.aborted) await watch?.cutShort();
     event = thrown instanceof Outdated && state.calls.get(call.id)!.attempts < MAX_ATTEMPTS
       ? { type: "tool_withdrawn", call_id: call.id, why: thrown.message }
-      : await failed(run, call, thrown, true);
+      : await failed(run, call, thrown, !rollsBack(state, state.calls.get(call.id)!));
   }
+  if (watch && event.type === "tool_finished") event = await watch.finish(event);
   tree.record(state, event);
   // A read's result rides on the next commit, which comes before anything acts on it.
   if (!call.tool.repeatable) await tree.commit();
@@ -137,19 +143,22 @@ export async function startCalls(
   calls: readonly Admitted[],
 ): Promise<Promise<void>[]> {
   const { tree, state } = run;
-  const ready: [Admitted, Work][] = [];
+  const ready: Ready[] = [];
   for (const call of calls) {
     const proposal = await cleared(run, call);
-    if (proposal) ready.push([call, proposal]);
+    if (proposal) {
+      ready.push([call, proposal, await run.session.watch?.(run, call, proposal.edits)]);
+    }
   }
   if (ready.some(([{ tool }]) => !tool.repeatable)) await checkStopped(run);
-  for (const [{ id, args, tool: { spec, binding, repeatable } }, { edits }] of ready) {
-    const intends = edits && keepEdits(run, edits);
+  for (const [{ id, args, tool }, { edits }, watch] of ready) {
+    const { spec, binding, repeatable, contained } = tool;
+    const intends = edits && !watch ? keepEdits(run, edits) : undefined;
     const intent = { call_id: id, tool: spec.name, arguments: args, binding, repeatable, intends };
-    tree.record(state, { type: "tool_started", ...intent });
+    tree.record(state, { type: "tool_started", ...intent, ...contained && { contained } });
   }
   await tree.commit();
-  return ready.map(([call, proposal]) => carryOut(run, call, proposal));
+  return ready.map((each) => carryOut(run, ...each));
 }
 
 /** Lets the tool tell how far a call came that was cut short. If it cannot, the operator has to. */

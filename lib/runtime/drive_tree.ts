@@ -1,4 +1,4 @@
-import type { RunState } from "../core/state.ts";
+import { isStaged, type RunState } from "../core/state.ts";
 import { Stopped } from "./active_run.ts";
 import { drive } from "./driver.ts";
 import type { DriveOptions } from "./options.ts";
@@ -31,7 +31,7 @@ export async function driveTree(
   const timer = setInterval(pollCancel, CANCEL_POLL_MS);
   try {
     tree.clock.start();
-    const plan = rootPlan(session.plan, options.approve ?? []);
+    const plan = rootPlan(session.plan, options.approve ?? [], isStaged(state));
     await drive({ session, tree, options, signal: stop.signal, pollCancel, drive, plan, state });
   } finally {
     clearInterval(timer);

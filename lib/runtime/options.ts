@@ -59,6 +59,11 @@ export interface RunOptions extends DriveOptions {
   runKey?: string;
   /** Files that go with the input: images, text, PDF and Office files. */
   attach?: readonly Attachment[];
+  /**
+   * Works on a private copy of the workspace, and approves `workspace_write` there. Nothing reaches
+   * the workspace until the run's changes are applied.
+   */
+  staged?: boolean;
 }
 
 /** How to resume a run. */

@@ -6,6 +6,7 @@ import type { Tool } from "../core/plan.ts";
 import { schemaWithout, secretKeys } from "../resolve/fixed_arguments.ts";
 import { toolIdentity } from "../resolve/identity.ts";
 import type { ToolPlan } from "../resolve/plan.ts";
+import { isFileEdit } from "./staging_rules.ts";
 
 /** A planned tool as a model is offered it. `discovered` is what its preparation found. */
 export function readyTool(plan: ToolPlan, discovered?: Discovered): Tool {
@@ -19,6 +20,7 @@ export function readyTool(plan: ToolPlan, discovered?: Discovered): Tool {
     : undefined;
   return {
     ...plan,
+    contained: plan.contained || isFileEdit(plan),
     spec: { name, description, parameters, implementation: plan.implementation.id },
     binding: fingerprint(toolIdentity(plan)),
     faultsOf(given) {

@@ -12,7 +12,9 @@ import { WORKER_LOST } from "../sandbox/worker.ts";
 import { type FileEdit, OutcomeUnknown, type ToolResult, type Version } from "../tools/backend.ts";
 import type { ActiveRun } from "./active_run.ts";
 
-function keep({ tree, session }: ActiveRun, { hash, bytes }: Version): string {
+type Keeper = Pick<ActiveRun, "tree" | "session">;
+
+export function keep({ tree, session }: Keeper, { hash, bytes }: Version): string {
   tree.keep(hash, () => seal(bytes, session.secrets));
   return hash;
 }
@@ -23,11 +25,13 @@ async function keepText(run: ActiveRun, text: string): Promise<string> {
 }
 
 /** Keeps the bytes on both sides of each edit, and gives the edits as an event holds them. */
-export function keepEdits(run: ActiveRun, edits: readonly FileEdit[]): FileChange[] {
+export function keepEdits(run: Keeper, edits: readonly FileEdit[]): FileChange[] {
   return edits.map(({ path, before, after }) => ({
     path,
     before: before ? keep(run, before) : null,
     after: after ? keep(run, after) : null,
+    ...before?.mode !== undefined && { before_mode: before.mode },
+    ...after?.mode !== undefined && { after_mode: after.mode },
   }));
 }
 

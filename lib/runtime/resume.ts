@@ -1,4 +1,4 @@
-import { InputError } from "../base/errors.ts";
+import { CtxError, InputError } from "../base/errors.ts";
 import { unfinished } from "../core/ending.ts";
 import { refold } from "../core/fold.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
@@ -11,6 +11,7 @@ import { driveTree } from "./drive_tree.ts";
 import type { ResumeOptions } from "./options.ts";
 import type { OwnedTree } from "./owned_tree.ts";
 import { checkApproveNames, type Session } from "./session.ts";
+import { workplaceOf } from "./workplace.ts";
 import { ownedError, RunRefused, takeOver } from "./take_over.ts";
 
 /** Where a resume gets today's plan for a run, and then a session for it. The caller closes that. */
@@ -96,8 +97,17 @@ export async function resumeTree(
   const session = await source.session(plan);
   const inherited = await inheritedBy(journal, root.start.continues);
   if (inherited) refold(root, root.events, inherited);
+  await using place = await workplaceOf(session, tree, root)
+    .catch((error) => {
+      const isOfBase = error instanceof CtxError && error.code === "base_changed";
+      throw isOfBase ? refusal(root, error.code, error.message, error.hint!) : error;
+    });
   tree.record(root, { type: "run_resumed" });
-  await driveTree(session, tree, root, { ...options, approvals: options.approvals ?? "pause" });
+  await driveTree(place.session, tree, root, {
+    ...options,
+    approvals: options.approvals ?? "pause",
+  });
+  place.stoppedAs?.(root);
   if (root.status === "needs_reconciliation") await refuseIfUncertain(tree, root);
   return recordOf(root);
 }

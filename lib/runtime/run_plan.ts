@@ -7,6 +7,7 @@ import { reopenTool } from "../resolve/bind_tool.ts";
 import type { AgentPlan, Plan, ToolPlan } from "../resolve/plan.ts";
 import { operatorName } from "../config/operator.ts";
 import { readyTool } from "./ready_tool.ts";
+import { isFileEdit, stagedWarning } from "./staging_rules.ts";
 
 /** Compiling a schema is dear, so all the runs of a session share each tool. */
 const compiled = new WeakMap<ToolPlan | Discovered, Tool>();
@@ -38,21 +39,29 @@ function planOf(plan: Plan, agent: AgentPlan, standing: Standing, parent?: RunPl
   const authority = intersect(hostAuthority({ deny: plan.policy.deny }), ownAuthority);
   const prepared = agent.tools.filter(({ preparation }) => preparation);
   const verdicts = new Map<string, boolean>();
+  const warned = <T extends { warning?: string }>(tool: ToolPlan, asked: T): T =>
+    standing.staged ? { ...asked, warning: stagedWarning(tool, asked.warning) } : asked;
   return {
     parent,
     agent,
     own: ownAuthority,
     authority,
     standing,
+    writesOnlyCopy: (name) =>
+      standing.staged &&
+      agent.tools.some((tool) => tool.name === name && (tool.sandbox || isFileEdit(tool))),
     preparations: [...Map.groupBy(prepared, ({ preparation }) => preparation!.name).values()]
-      .map((tools) => ({ ...tools[0]!.preparation!, tools: tools.map(({ name }) => name) })),
+      .map((tools) => ({
+        ...warned(tools[0]!, tools[0]!.preparation!),
+        tools: tools.map(({ name }) => name),
+      })),
     tools: (discovered) =>
       new Map(
         toolsOf(plan, agent.name).map((tool) => {
           const found = own(discovered.get(tool.preparation?.name ?? "") ?? {}, tool.name);
           return [
             tool.name,
-            compiled.getOrInsertComputed(found ?? tool, () => readyTool(tool, found)),
+            warned(tool, compiled.getOrInsertComputed(found ?? tool, () => readyTool(tool, found))),
           ];
         }),
       ),
@@ -62,8 +71,8 @@ function planOf(plan: Plan, agent: AgentPlan, standing: Standing, parent?: RunPl
 }
 
 /** The plan of a tree's root. `flags` are the names given with `--approve`. */
-export function rootPlan(plan: Plan, flags: readonly string[]): RunPlan {
-  return planOf(plan, plan.root, { policy: plan.policy.allow, flags, by: operatorName() });
+export function rootPlan(plan: Plan, flags: readonly string[], staged = false): RunPlan {
+  return planOf(plan, plan.root, { policy: plan.policy.allow, flags, staged, by: operatorName() });
 }
 
 export function childPlan(plan: Plan, parent: RunPlan, agent: string): RunPlan {

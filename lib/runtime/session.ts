@@ -1,33 +1,49 @@
+import type { Awaitable } from "../base/async.ts";
 import { InputError } from "../base/errors.ts";
 import { type Redact, redactor, type SecretForm, secretForms } from "../base/secrets.ts";
 import { suggest } from "../base/suggest.ts";
 import { CAPABILITIES } from "../config/capabilities.ts";
 import { configuredSecrets } from "../config/configured_secrets.ts";
+import type { Admitted } from "../core/admit.ts";
+import type { EventBody } from "../core/events.ts";
 import type { RunState } from "../core/state.ts";
 import { createModel } from "../models/mod.ts";
 import type { Model } from "../models/model.ts";
 import { allTools, type Plan, type ToolPlan } from "../resolve/plan.ts";
 import { harnessGrants, modelGrants, sourcesToRefresh } from "../resolve/plan_grants.ts";
 import { requireGrants } from "../sandbox/grants.ts";
-import type { Backend, BackendSite } from "../tools/backend.ts";
+import type { Backend, BackendSite, FileEdit } from "../tools/backend.ts";
 import { Shared } from "../tools/shared.ts";
-import type { DriveOptions, Runtime } from "./options.ts";
+import type { ActiveRun } from "./active_run.ts";
+import type { RunOptions, Runtime } from "./options.ts";
+
+/** Finds out from the files what one call changed. */
+export interface Watch {
+  /** The call's result, with its changes. */
+  finish(result: EventBody<"tool_finished">): Promise<EventBody>;
+  /** The run stopped inside the call, which gets no result. */
+  cutShort(): Promise<void>;
+}
 
 /**
  * A plan with its models, Workers and servers. It can serve any number of runs, also at once.
- * Replay swaps the models and the tools.
+ * Replay swaps the models and the tools, and a staged run the tools.
  */
 export interface Session extends AsyncDisposable {
   plan: Plan;
+  runtime: Runtime;
+  site: BackendSite;
   redact: Redact;
   secrets: readonly SecretForm[];
   modelOf(run: RunState): Model;
   backendOf(tool: ToolPlan): Promise<Backend>;
+  /** Asked just before a call starts. `edits` are the changes that it proposed. */
+  watch?(run: ActiveRun, call: Admitted, edits?: FileEdit[]): Awaitable<Watch | undefined>;
   /** The harness entries to pin in the prompt of a run of `agent` that starts now. */
   harnessOf(agent: string, input: string): Promise<string | undefined>;
 }
 
-export type SessionOptions = Pick<DriveOptions, "sync" | "signal" | "onProgress">;
+export type SessionOptions = Pick<RunOptions, "sync" | "staged" | "signal" | "onProgress">;
 
 /** Refuses a name given with `--approve` that could approve nothing. */
 export function checkApproveNames(plan: Plan, names: readonly string[] = []): void {
@@ -88,7 +104,7 @@ export async function openSession(
     backends.getOrInsertComputed(tool, () => tool.load(tool, site));
   try {
     // Workers start on their own threads while the model's SDK loads and the index is refreshed.
-    for (const tool of plan.root.tools) (await backendOf(tool)).warm?.();
+    for (const tool of options.staged ? [] : plan.root.tools) (await backendOf(tool)).warm?.();
     // Making one checks that its sandbox can start, before any model is paid.
     for (const tool of tools) if (tool.sandbox) await backendOf(tool);
     const models = new Map<string, Model>();
@@ -98,6 +114,8 @@ export async function openSession(
     await refreshIndex(runtime, plan, options);
     return {
       plan,
+      runtime,
+      site,
       redact,
       secrets: secretForms(names),
       modelOf: ({ start }) => models.get(start.agent)!,

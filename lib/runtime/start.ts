@@ -15,6 +15,7 @@ import { driveTree } from "./drive_tree.ts";
 import type { DriveOptions } from "./options.ts";
 import { KEY_TAKEN, OwnedTree } from "./owned_tree.ts";
 import type { Session } from "./session.ts";
+import { workplaceForNew } from "./workplace.ts";
 
 /** The most that a run's input may hold. */
 export const MAX_INPUT_BYTES = MIB;
@@ -25,7 +26,8 @@ export type Task =
     EventBody<"run_started">,
     "agent" | "input" | "model" | "run_key" | "batch" | "continues"
   >
-  & Partial<Attachments>;
+  & Partial<Attachments>
+  & { staged?: boolean };
 
 /** A NUL, or control characters that no terminal log has: a tenth of compressed data is those. */
 function isBinary(input: string): boolean {
@@ -63,7 +65,7 @@ const storedPlans = new WeakMap<Plan, NonNullable<Batch["plan"]>>();
 export async function startTree(
   journal: Journal,
   session: Session,
-  task: Task,
+  { staged, ...task }: Task,
   options: DriveOptions,
 ): Promise<RunRecord | undefined> {
   const plan = storedPlans.getOrInsertComputed(session.plan, () => {
@@ -74,18 +76,25 @@ export async function startTree(
   const id = crypto.randomUUID();
   await using lease = (await journal.own(id))!;
   const tree = new OwnedTree(lease, undefined, options.onEvent);
+  const { continues } = task;
+  await using place = await workplaceForNew(
+    { journal, session, tree, id },
+    { staged, continues },
+    options,
+  );
   const { alias } = session.plan.root.model;
   const { blobs = [], ...asked } = task;
   for (const [hash, bytes] of blobs) tree.keep(hash, () => seal(bytes, session.secrets));
   const context = await pinContext(session, tree, task.agent, task.input);
   const start = { type: "run_started", ...asked, ...context, alias, plan: plan.hash } as const;
-  const root = tree.start(id, start, { plan, inherited });
+  const root = tree.start(id, { ...start, staged: place.staged }, { plan, inherited });
   try {
     await tree.commit();
   } catch (error) {
     if (error instanceof CtxError && error.code === KEY_TAKEN) return;
     throw error;
   }
-  await driveTree(session, tree, root, options);
+  await driveTree(place.session, tree, root, options);
+  place.stoppedAs?.(root);
   return recordOf(root);
 }

@@ -11,6 +11,8 @@ import type { Shared } from "./shared.ts";
 export interface Version {
   bytes: Uint8Array;
   hash: string;
+  /** A file's permissions, or 0o120000 for a symlink, whose bytes are its target. */
+  mode?: number;
 }
 
 /** A change to a file, by its path in the workspace. A side is absent where there is no file. */
@@ -98,6 +100,8 @@ export interface BackendSite {
   shared: Shared;
   /** The private copy that a staged run works on. */
   stage?: Stage;
+  /** With `stage`, the site of the real tree. `workspace` then has the copy as its root. */
+  original?: BackendSite;
 }
 
 /** Thrown when a call timed out or lost its server, so that it may or may not have had effect. */

@@ -43,6 +43,7 @@ function eventFault(plan: Identity, state: RunState, event: RunEvent): string | 
     case "model_requested":
     case "approval_decided":
     case "tool_finished":
+    case "files_changed":
     case "tool_withdrawn":
     case "tool_reconciled":
     case "context_compacted":
@@ -77,7 +78,7 @@ function isDelegated(plan: Identity, parent: RunState, { start }: RunState): boo
   const allowed = own(plan.agents, parent.start.agent)?.delegation;
   return call?.name === DELEGATE && call.started?.arguments.agent === start.agent &&
     Array.isArray(allowed) && allowed.includes(start.agent) && start.run_key === undefined &&
-    !start.continues;
+    !start.continues && !start.staged;
 }
 
 /** Throws unless these are a tree of runs of the plan. */

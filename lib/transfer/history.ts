@@ -50,6 +50,9 @@ export function startOf({ runs }: History): EventOf<"run_started"> {
 /** The hashes of the blobs that these runs name. */
 export function blobsOf(runs: readonly RunHistory[]): Set<string> {
   const named = (event: RunEvent) => [
+    ...event.type === "run_started" && event.staged
+      ? [event.staged.base, ...event.staged.carried?.flatMap((it) => [it.before, it.after]) ?? []]
+      : [],
     ...("images" in event && event.images || []).map(({ blob }) => blob),
     ...event.type === "run_started"
       ? [event.attached, event.instructions].map((text) => text?.blob ?? null)
@@ -66,7 +69,7 @@ export function blobsOf(runs: readonly RunHistory[]): Set<string> {
 /** The fields that hold no free text, and that a secret such as "completed" must not change. */
 const STRUCTURAL = new Set([
   ...["type", "at", "status", "stop", "via", "outcome", "capabilities", "always", "budget"],
-  ...["continues", "images", "whole", "intends", "touched"],
+  ...["continues", "images", "whole", "intends", "touched", "staged"],
 ]);
 
 export function redactedPlan({ workspace, ...parts }: Identity, redact: Redact): Identity {

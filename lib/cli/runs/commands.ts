@@ -26,6 +26,7 @@ const FILTER_FLAGS: Record<string, Flag> = {
 
 const RUN_FLAGS: Record<string, Flag> = {
   "model": { value: "ALIAS", help: "Use this model in place of the agent's own" },
+  "staged": { help: "Work on a private copy, with no prompt for changes to it; apply them later" },
   ...DRIVE_FLAGS,
   "attach": {
     value: "FILE",

@@ -9,6 +9,7 @@ import {
   runAgent,
   RunRefused,
 } from "../../host/runs.ts";
+import { stagedText } from "../changes/text.ts";
 import type { Handler } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { readStdin } from "../read_stdin.ts";
@@ -45,6 +46,7 @@ function report(call: Invocation, record: RunRecord, streamed: string, canResume
       `${canResume ? "Or follow" : "Follow"} it up with: ${call.ctx} agent continue ${id} INPUT`,
     );
   }
+  if (record.staged && !canResume && !pending.length) note(stagedText(call.ctx, record));
 }
 
 /** Drives a run with the command line's options, prints how it stopped, and gives the exit code. */
@@ -92,6 +94,7 @@ function starting(start: typeof continueRun): Handler {
       runKey: call.text("run-key"),
       attach: call.list("attach"),
       from: call.number("from"),
+      staged: call.has("staged"),
     };
     return driven(call, (options) => start(host, target, input, { ...options, ...flags }));
   };

@@ -31,7 +31,7 @@ export function usageText(usage: Usage): string {
   ].join(", ");
 }
 
-function diffLine(line: string): Text {
+export function diffLine(line: string): Text {
   return line.startsWith("+")
     ? green(line)
     : line.startsWith("-")

@@ -24,10 +24,15 @@ function checkoutOf(folder: string, onRead: (path: string) => void) {
  * that `git init` changes nothing. `onRead` hears of each file that has a say, present or not.
  */
 export function outerRules(
-  workspace: Pick<Workspace, "root" | "locations">,
+  workspace: Pick<Workspace, "root" | "locations" | "original">,
   folder: string,
   onRead: (path: string) => void = () => {},
 ): OuterRules {
+  // A staged run's copy goes by the real tree's repository.
+  if (workspace.original && isInside(workspace.root, folder)) {
+    const { original, root } = workspace;
+    return outerRules(original, original.root + folder.slice(root.length), onRead);
+  }
   const text = (path: string) => (onRead(path), gitText(path));
   const standIn = isInside(workspace.root, folder) ? workspace.root : folder;
   const { top, gitDir } = checkoutOf(folder, onRead) ??

@@ -58,7 +58,8 @@ export function whyHidden(fence: Fence, path: string): string | undefined {
   if (isData) return "it is ctx's own data";
 }
 
-function whyNotWritable(fence: Fence, path: string): string | undefined {
+/** Why a path that may be read must not be written, if it must not. */
+export function whyNotWritable(fence: Fence, path: string): string | undefined {
   const names = relative(fence.root, path).split(sep).map(plainName);
   const isOurs = names.includes(".ctx") || names.includes(".rlm-mcp") ||
     names.slice(-2).join("/") === "config/ctx.toml" ||

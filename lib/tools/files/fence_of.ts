@@ -1,6 +1,4 @@
-import { join } from "node:path";
-import { realPathIfVisible } from "../../base/paths.ts";
-import { stateFolders } from "../../config/state_dir.ts";
+import { ownData } from "../../config/state_dir.ts";
 import type { BackendSite } from "../backend.ts";
 import type { Fence } from "./fence.ts";
 import type { FileScope } from "./scope.ts";
@@ -11,12 +9,9 @@ export function fenceOf(
   { workspace }: BackendSite,
   readOnly: string[] = [],
 ): Fence {
-  const { root, indexPath } = workspace;
-  const hidden = [join(root, ".ctx", "data"), ...stateFolders(workspace)].map(realPathIfVisible);
   return {
     ...scope,
-    indexPath,
-    hidden,
+    ...ownData(workspace),
     readOnly,
     encoding: workspace.config.workspace.encoding,
   };

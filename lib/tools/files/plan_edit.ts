@@ -127,10 +127,11 @@ export async function planEdit({ fence, args, alphabet }: EditCall): Promise<Pla
       ? await new Blob([path, isNew ? "\0none" : "\0file", old as BlobPart]).bytes()
       : utf8(`${path}\0lines${touched}`),
   );
-  const before = isNew ? undefined : { bytes: old, hash: oldHash };
+  const mode = (info?.mode ?? 0o644) & 0o777;
+  const before = isNew ? undefined : { bytes: old, hash: oldHash, mode };
   const show = isLiteral ? (text: string) => text.replaceAll("\r", "\u240d") : withLf;
   return {
-    edit: { path, target, before, after: { bytes, hash: newHash }, basis },
+    edit: { path, target, before, after: { bytes, hash: newHash, mode }, basis },
     shown: { before: show(saved.text), after: show(text) },
   };
 }

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { realPathIfVisible } from "../../base/paths.ts";
 import { harnessConfig } from "../harness/spec.ts";
 import { scriptIndex } from "../programs/scripts.ts";
-import { resourcePath, type Workspace } from "../../config/workspace.ts";
+import { inCopy, resourcePath, type Workspace } from "../../config/workspace.ts";
 import { defaultLocalDir, STATE_FILE } from "../../harness/config.ts";
 import type { BackendSite } from "../backend.ts";
 
@@ -54,6 +54,11 @@ function harnessPaths(workspace: Workspace): (string | undefined)[] {
 export function protectedPaths(
   { workspace, planFiles }: Pick<BackendSite, "workspace" | "planFiles">,
 ): string[] {
+  if (workspace.original) {
+    return protectedPaths({ workspace: workspace.original, planFiles }).map((path) =>
+      inCopy(workspace, path)
+    );
+  }
   const paths = [
     join(workspace.root, ".ctx"),
     ...configPaths(workspace),

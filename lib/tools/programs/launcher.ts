@@ -12,7 +12,7 @@ import { protectedPaths } from "../files/protected_paths.ts";
 import { harnessConfig } from "../harness/spec.ts";
 import type { SandboxSettings } from "./sandboxed.ts";
 
-type Site = Pick<BackendSite, "workspace" | "planFiles" | "shared" | "stage">;
+type Site = Pick<BackendSite, "workspace" | "planFiles" | "shared" | "stage" | "original">;
 
 export type Launcher = (program: Program) => Started & { report?: Report };
 
@@ -20,7 +20,8 @@ function stateFolderOf({ workspace }: Site): string {
   return join(runsDir(workspace)!, "sandbox");
 }
 
-function engineOf({ shared, workspace }: Site, signal?: AbortSignal): Promise<Engine> {
+function engineOf(site: Site, signal?: AbortSignal): Promise<Engine> {
+  const { shared, workspace } = site.original ?? site;
   return shared.get("sandbox:engine", () => ({
     engine: import("../../sandbox/os/probe.ts")
       .then(({ probeSandbox }) => probeSandbox(workspace.root, signal)),
@@ -39,7 +40,7 @@ export async function requireSandbox(site: Site, signal?: AbortSignal): Promise<
 }
 
 function policyOf({ read, hosts, limits }: SandboxSettings, site: Site): SandboxPolicy {
-  const { workspace } = site;
+  const { workspace } = site.original ?? site;
   const { root, resourceRoot, indexPath, locations } = workspace;
   const [folder, name] = [dirname(indexPath), basename(indexPath)];
   const index = entriesOf(folder).filter((entry) => entry.name.startsWith(name))
@@ -51,7 +52,7 @@ function policyOf({ read, hosts, limits }: SandboxSettings, site: Site): Sandbox
     // Under --config, a command's script is the other checkout's.
     read: [...read, ...resourceRoot === root ? [] : [resourceRoot]],
     hidden: [...own, ...index, join(root, ".ctx", "data")].map(realPathIfVisible),
-    readOnly: protectedPaths(site),
+    readOnly: protectedPaths(site.original ?? site),
     hosts,
     limits,
     stateFolder: stateFolderOf(site),

@@ -1,0 +1,86 @@
+// A staged run's base: the workspace's files when it began. The journal holds their names and hashes.
+// Their bytes lie in a pack beside the copy, in the same order, and can be had again from any checkout.
+import * as z from "zod/mini";
+import { CtxError } from "../base/errors.ts";
+import { digest } from "../base/hash.ts";
+import { isMissing } from "../base/paths.ts";
+import { utf8 } from "../base/text.ts";
+import { SYMLINK } from "../core/changes.ts";
+import { fileMode } from "../core/events.ts";
+import { createContent, MAX_FILE_BYTES, modeOf, readContent } from "./content.ts";
+import { type Snapshot, stampOf } from "./snapshot.ts";
+import type { Listing } from "./walk.ts";
+
+/** A file over {@link MAX_FILE_BYTES} is known by its size alone, and has an empty hash. */
+const baseSchema = z.array(z.tuple([z.string(), fileMode, z.int().check(z.gte(0)), z.string()]));
+
+export type Base = [path: string, mode: number, size: number, hash: string][];
+
+/** Hashing runs on other threads. This bounds what waits for it. */
+const BATCH_BYTES = 8 << 20;
+
+/** 128 bits tell any two files apart, and halve the list. */
+export async function shortHash(bytes: Uint8Array): Promise<string> {
+  return (await digest(bytes)).slice(0, 32);
+}
+
+export function encodeBase(base: Base): Uint8Array {
+  return utf8(JSON.stringify(base));
+}
+
+/** A base from the journal, which may have come with an import. */
+export function decodeBase(bytes: Uint8Array): Base {
+  try {
+    return z.parse(baseSchema, JSON.parse(new TextDecoder().decode(bytes)));
+  } catch (cause) {
+    throw new CtxError("damaged_run", "the list of the run's base files is damaged", { cause });
+  }
+}
+
+/**
+ * Copies the listed files of `root` into the snapshot's empty tree and its pack. Gives the base, and
+ * the paths that could not be read. A hard link would be quicker, but a write to it reaches both.
+ */
+export async function copyBase(
+  root: string,
+  { files, folders, unreadable }: Listing,
+  snapshot: Snapshot,
+  signal?: AbortSignal,
+): Promise<{ base: Base; unread: string[] }> {
+  const { pack, entries, walker: { root: copy } } = snapshot;
+  const base: Base = [];
+  const unread = [...unreadable];
+  let [hashing, waiting] = [[] as Promise<unknown>[], 0];
+  for (const folder of folders) Deno.mkdirSync(`${copy}/${folder}`);
+  for (const path of files) {
+    const [from, to] = [`${root}/${path}`, `${copy}/${path}`];
+    let info, content;
+    try {
+      info = Deno.lstatSync(from);
+      if (info.size <= MAX_FILE_BYTES) content = readContent(from, info);
+      else Deno.copyFileSync(from, to);
+    } catch (error) {
+      if (!isMissing(error) && !(error instanceof Deno.errors.PermissionDenied)) throw error;
+      // Deno lists a name that is not UTF-8, and has no way to open it.
+      if (!isMissing(error) || path.includes("\ufffd")) unread.push(path);
+      continue;
+    }
+    const mode = modeOf(info);
+    if (content) createContent(to, content);
+    // So that a build takes the outputs in ignored folders for as fresh as they are.
+    if (mode !== SYMLINK) Deno.utimeSync(to, info.mtime!, info.mtime!);
+    const slot = content && pack.add(content.bytes);
+    entries.set(path, { mode, slot, stamp: stampOf(Deno.lstatSync(to)) });
+    const row: Base[number] = [path, mode, slot?.size ?? info.size, ""];
+    base.push(row);
+    if (content) hashing.push(shortHash(content.bytes).then((hash) => row[3] = hash));
+    if ((waiting += row[2] + 4096) < BATCH_BYTES) continue;
+    await Promise.all(hashing);
+    [hashing, waiting] = [[], 0];
+    signal?.throwIfAborted();
+  }
+  await Promise.all(hashing);
+  // From here on, no write can leave one of these stamps.
+  await pack.nextTick();
+  return { base, unread };
+}

@@ -1,0 +1,52 @@
+// What stands at one path of a tree, a file or a symlink, and how to read and place it.
+import { dirname } from "node:path";
+import { MIB } from "../base/files.ts";
+import { isMissing } from "../base/paths.ts";
+import { utf8 } from "../base/text.ts";
+import { SYMLINK } from "../core/changes.ts";
+
+/** The most that one changed file may hold. */
+export const MAX_FILE_BYTES = 64 * MIB;
+
+/** A file's bytes and permissions, or a symlink's target with the mode {@link SYMLINK}. */
+export interface Content {
+  bytes: Uint8Array;
+  mode: number;
+}
+
+/** `Deno.lstat`, or undefined when nothing is there. */
+export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.lstatSync(path);
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+  }
+}
+
+export function modeOf(info: Deno.FileInfo): number {
+  return info.isSymlink ? SYMLINK : Deno.build.os === "windows" ? 0o644 : info.mode! & 0o777;
+}
+
+/** Reads the file or symlink that `info` describes, following no link. */
+export function readContent(path: string, info: Deno.FileInfo): Content {
+  const bytes = info.isSymlink ? utf8(Deno.readLinkSync(path)) : Deno.readFileSync(path);
+  return { bytes, mode: modeOf(info) };
+}
+
+export function isSameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  if (a.length !== b.length) return false;
+  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return false;
+  return true;
+}
+
+/** The folders that a relative path leads through, the outermost first. */
+export function foldersOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === "." ? [] : [...foldersOf(parent), parent];
+}
+
+/** Makes a file or a symlink where there is none. It is not synced, so it is for a private copy. */
+export function createContent(path: string, { bytes, mode }: Content): void {
+  if (mode === SYMLINK) Deno.symlinkSync(new TextDecoder().decode(bytes), path);
+  else Deno.writeFileSync(path, bytes, { createNew: true, mode });
+}

@@ -1,0 +1,59 @@
+// The private copies of one workspace's runs, each in a folder named after its tree's root.
+import { join } from "node:path";
+import { CtxError } from "../base/errors.ts";
+import type { Awaitable } from "../base/async.ts";
+import type { SecretForm } from "../base/secrets.ts";
+import { runsDir } from "../config/state_dir.ts";
+import type { Workspace } from "../config/workspace.ts";
+import { unseal } from "../journal/blobs.ts";
+import { entriesOf, lstat, removeTree } from "../sandbox/os/tree.ts";
+import type { ReadBlob } from "./rebuild.ts";
+
+export function copyFolder(workspace: Workspace, rootId: string): string {
+  return join(runsDir(workspace)!, "copies", rootId);
+}
+
+/** The ids of the trees that have a copy here. */
+export function copiedRuns(workspace: Workspace): string[] {
+  return entriesOf(copyFolder(workspace, ".")).map(({ name }) => name);
+}
+
+function sizeOf(path: string): number {
+  const info = lstat(path);
+  if (!info?.isDirectory) return info?.size ?? 0;
+  return entriesOf(path).reduce((sum, { name }) => sum + sizeOf(join(path, name)), 0);
+}
+
+/** How many bytes a tree's copy holds. */
+export function copySize(workspace: Workspace, rootId: string): number {
+  return sizeOf(copyFolder(workspace, rootId));
+}
+
+/** Deletes a tree's copy. The caller owns the tree. */
+export function removeCopy(workspace: Workspace, rootId: string): void {
+  const folder = copyFolder(workspace, rootId);
+  try {
+    Deno.removeSync(folder, { recursive: true });
+  } catch {
+    // It is gone, or a program has closed one of its folders.
+    removeTree(folder);
+  }
+}
+
+/** A blob as it is stored, with its secrets cut out. */
+export async function sealedBlob(
+  store: { blob(hash: string): Awaitable<Uint8Array | undefined> },
+  hash: string,
+): Promise<Uint8Array> {
+  const sealed = await store.blob(hash);
+  if (sealed) return sealed;
+  throw new CtxError("damaged_run", `the journal lacks the blob ${hash}`);
+}
+
+/** Reads blobs exactly, with their secrets put back. */
+export function blobReader(
+  store: Parameters<typeof sealedBlob>[0],
+  secrets: readonly SecretForm[],
+): ReadBlob {
+  return async (hash) => unseal(hash, await sealedBlob(store, hash), secrets);
+}

@@ -1,0 +1,152 @@
+// A staged run's private copy of the workspace. It is only a cache: the journal has all that it takes to
+// make it again. Its folder holds `tree`, the base's pack, and a note of the last call that started.
+import { join } from "node:path";
+import { isMissing, realPath } from "../base/paths.ts";
+import { makePrivateDir } from "../config/state_dir.ts";
+import type { Workspace } from "../config/workspace.ts";
+import type { FileChange } from "../core/events.ts";
+import type { Stage } from "../sandbox/os/policy.ts";
+import { copyMissing } from "../sandbox/os/tree.ts";
+import type { Fence } from "../tools/files/fence.ts";
+import { type Base, copyBase } from "./base.ts";
+import { lstatIfPresent } from "./content.ts";
+import { Ignored } from "./ignored.ts";
+import { Pack } from "./pack.ts";
+import { packedSize, type ReadBlob, rebuild } from "./rebuild.ts";
+import { makePrivateRepository, type Place, placeOf } from "./repository.ts";
+import { removeLeftovers, restore } from "./restore.ts";
+import { Snapshot } from "./snapshot.ts";
+import { type Listing, Walker } from "./walk.ts";
+
+const PACK_FILE = "base.pack";
+const CALL_FILE = "call.json";
+
+/** Where a copy lies, and the workspace that it is of. */
+export interface CopySite {
+  folder: string;
+  workspace: Workspace;
+  /** The real tree's, over all of it. */
+  fence: Fence;
+  signal?: AbortSignal;
+}
+
+/** The last call that may have written in the copy, and when it began. */
+export interface LastCall {
+  runId: string;
+  callId: string;
+  /** How many changes the journal had before it. */
+  steps: number;
+  since: number;
+}
+
+/**
+ * Starts the folder `to` with the base's bytes from the folder `from`, which a changed workspace may
+ * no longer have. With `takeTree` it takes the tree too, and so its build output.
+ */
+export function inheritCopy(from: string, to: string, takeTree: boolean): void {
+  makePrivateDir(to);
+  copyMissing(join(from, PACK_FILE), join(to, PACK_FILE));
+  try {
+    if (takeTree) Deno.renameSync(join(from, "tree"), join(to, "tree"));
+  } catch (error) {
+    // It was pruned, or another follow-up has it.
+    if (!isMissing(error)) throw error;
+  }
+}
+
+export class PrivateCopy implements Disposable {
+  /** The copy's real path and what it leaves out, as the sandbox takes them. */
+  readonly stage: Stage;
+  readonly snapshot: Snapshot;
+  readonly ignored: Ignored;
+  readonly #folder: string;
+  readonly #place: Place;
+
+  private constructor(site: CopySite, place: Place, real: Listing, end = 0) {
+    makePrivateDir(join(site.folder, "tree", place.prefix));
+    this.#folder = realPath(site.folder);
+    this.#place = place;
+    const root = join(this.#folder, "tree", place.prefix, ".");
+    const walker = new Walker(site.workspace, { ...real, root });
+    this.stage = { copy: root, ignored: real.ignored };
+    this.snapshot = new Snapshot(walker, new Pack(join(site.folder, PACK_FILE), end), true);
+    this.ignored = new Ignored(site.fence, this.stage);
+  }
+
+  /** Copies the workspace as it is now. `unread` names what could not be read, and is left out. */
+  static async create(
+    site: CopySite,
+  ): Promise<{ copy: PrivateCopy; base: Base; unread: string[] }> {
+    const place = placeOf(site.fence.root);
+    const real = new Walker(site.workspace).list();
+    const copy = new PrivateCopy(site, place, real);
+    try {
+      return { copy, ...await copyBase(site.fence.root, real, copy.snapshot, site.signal) };
+    } catch (error) {
+      copy[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  /**
+   * The copy whose snapshot is `base` after `steps`. What its tree holds is unknown until
+   * {@link rollBack}: it may be lost, or hold the work of a call that was cut short.
+   */
+  static async open(
+    site: CopySite,
+    history: { base: Base; steps: readonly FileChange[]; read: ReadBlob },
+  ): Promise<PrivateCopy> {
+    const place = placeOf(site.fence.root);
+    const real = {
+      ...new Walker(site.workspace).list(),
+      files: history.base.map(([path]) => path),
+    };
+    const isLost = !lstatIfPresent(join(site.folder, "tree", place.prefix));
+    if (isLost && lstatIfPresent(join(site.folder, CALL_FILE))) {
+      Deno.removeSync(join(site.folder, CALL_FILE));
+    }
+    const copy = new PrivateCopy(site, place, real, packedSize(history.base));
+    try {
+      await rebuild(copy.snapshot, history, site.fence);
+      // A base lists no folders, and some of the workspace's are empty.
+      for (const name of isLost ? real.folders : []) Deno.mkdirSync(join(copy.stage.copy, name));
+      return copy;
+    } catch (error) {
+      copy[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  /** Notes that a call is about to start which may write in the copy. */
+  async begin(call: Omit<LastCall, "since">): Promise<void> {
+    // What an earlier call wrote must not bear the same time as this note.
+    await this.snapshot.pack.nextTick();
+    Deno.writeTextFileSync(join(this.#folder, CALL_FILE), JSON.stringify(call));
+  }
+
+  lastCall(): LastCall | undefined {
+    const path = join(this.#folder, CALL_FILE);
+    const since = lstatIfPresent(path)?.ctime?.getTime();
+    // It is empty if the process died while writing it, and then the call never began.
+    const text = since !== undefined && Deno.readTextFileSync(path);
+    return text ? { ...JSON.parse(text), since } : undefined;
+  }
+
+  /** Makes the tree hold what the snapshot says, less all else that `cutShort` wrote. */
+  rollBack(cutShort?: LastCall): void {
+    restore(this.snapshot, this.ignored.fence.root);
+    if (!cutShort) return;
+    removeLeftovers(this.snapshot, cutShort.since);
+    this.ignored.forget();
+    Deno.removeSync(join(this.#folder, CALL_FILE));
+  }
+
+  /** Lets git work in the copy outside the sandbox. */
+  addRepository(): void {
+    makePrivateRepository(this.#place, join(this.#folder, "tree"));
+  }
+
+  [Symbol.dispose](): void {
+    this.snapshot.pack[Symbol.dispose]();
+  }
+}

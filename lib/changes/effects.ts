@@ -1,0 +1,43 @@
+// What a run did that no undo can take back.
+import { isObject, type JsonObject, own } from "../base/json.ts";
+import { DELEGATE } from "../core/plan.ts";
+import { type CallState, isStaged, type RunState, subtree } from "../core/state.ts";
+import type { Identity } from "../resolve/identity.ts";
+
+/** A call whose effect is not among the recorded changes, or not all of it. */
+export interface LastingEffect {
+  run_id: string;
+  call_id: string;
+  tool: string;
+  arguments: JsonObject;
+  why: string;
+}
+
+function whyLasting(state: RunState, call: CallState, plan: Identity): string | undefined {
+  const { started, result, leftBehind, name } = call;
+  if (!started || started.repeatable || name === DELEGATE) return;
+  if (result?.unrecorded) return `its changes were not recorded, as ${result.unrecorded}`;
+  if (started.contained) {
+    const isKnown = isStaged(state) || result?.touched || leftBehind || result?.status === "error";
+    return isKnown ? undefined : "it was cut short before its changes were recorded";
+  }
+  const id = own(plan.tools, `${state.start.agent}/${name}`)?.implementation;
+  if (/^builtin\.workspace\.(patch|write)$/.test(String(isObject(id) ? id.id : id))) {
+    return result?.touched || result?.status === "error"
+      ? undefined
+      : "an older ctx made this edit, and kept no copy of the file";
+  }
+  return "it could act outside the workspace's files";
+}
+
+/** Those of a run and of its children. */
+export function lastingEffects(run: RunState, plan: Identity): LastingEffect[] {
+  return subtree(run).flatMap((state) =>
+    [...state.calls.values()].flatMap((call) => {
+      const why = whyLasting(state, call, plan);
+      if (!why) return [];
+      const { call_id, tool, arguments: args } = call.started!;
+      return [{ run_id: state.id, call_id, tool, arguments: args, why }];
+    })
+  );
+}

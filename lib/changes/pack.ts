@@ -1,0 +1,79 @@
+import { sleep } from "../base/async.ts";
+
+/** Where some bytes lie in a pack. */
+export interface Slot {
+  offset: number;
+  size: number;
+}
+
+/** The bytes of many files in one, which costs a fraction of making a file for each. */
+export class Pack implements Disposable {
+  readonly #file: Deno.FsFile;
+  #position = 0;
+
+  /** Opens or makes the pack at `path`. What is added goes after its first `end` bytes. */
+  constructor(path: string, private end = 0) {
+    this.#file = Deno.openSync(path, { read: true, write: true, create: true, mode: 0o600 });
+  }
+
+  /** A pack in `folder` that has no name, so that it is gone however the process ends. */
+  static temporary(folder: string): Pack {
+    const path = `${folder}/${crypto.randomUUID()}.pack`;
+    const pack = new Pack(path);
+    Deno.removeSync(path);
+    return pack;
+  }
+
+  /** How many bytes its file has. */
+  get length(): number {
+    return this.#file.statSync().size;
+  }
+
+  add(bytes: Uint8Array): Slot {
+    const slot = { offset: this.end, size: bytes.length };
+    this.write(slot, bytes);
+    this.end += bytes.length;
+    return slot;
+  }
+
+  write({ offset }: Slot, bytes: Uint8Array): void {
+    this.#seek(offset);
+    for (let at = 0; at < bytes.length;) at += this.#file.writeSync(bytes.subarray(at));
+    this.#position = offset + bytes.length;
+  }
+
+  /** Where the file is too short, the rest is zeros. */
+  read({ offset, size }: Slot): Uint8Array {
+    this.#seek(offset);
+    const bytes = new Uint8Array(size);
+    let at = 0;
+    for (let got; at < size && (got = this.#file.readSync(bytes.subarray(at)));) at += got;
+    this.#position = offset + at;
+    return bytes;
+  }
+
+  /** The time that the pack's file system would put on a file that changed now. */
+  now(): number {
+    this.#file.utimeSync(new Date(), new Date());
+    return this.#file.statSync().ctime?.getTime() ?? NaN;
+  }
+
+  /** Waits until that time has moved on, which takes a few milliseconds at most on most systems. */
+  async nextTick(): Promise<void> {
+    for (const last = this.now(); this.now() <= last;) await sleep(1);
+  }
+
+  sync(): void {
+    this.#file.syncSync();
+  }
+
+  [Symbol.dispose](): void {
+    this.#file.close();
+  }
+
+  #seek(offset: number): void {
+    if (offset !== this.#position) this.#file.seekSync(offset, Deno.SeekMode.Start);
+    // Unknown until the read or the write has succeeded.
+    this.#position = NaN;
+  }
+}

@@ -1,0 +1,80 @@
+// Sandboxed programs: what is recorded of them, in a staged run and in an ordinary one.
+import assert from "node:assert/strict";
+import { sandboxTest } from "../sandbox/support.ts";
+import { call } from "../support/agents.ts";
+import { until } from "../support/project.ts";
+import { binding, boxed, COMMIT, fixer, listed, patch, read, tree } from "./support.ts";
+
+const APPROVED = ["--approve", "workspace_write"];
+
+sandboxTest("programs and file tools of a staged run share one copy, with no prompt", async () => {
+  using p = fixer([
+    patch("a.txt", "old", "new"),
+    boxed("cat a.txt node_modules/dep/x; git status -s; echo 1 > node_modules/dep/y; rm b.txt"),
+    boxed("mkdir made dist; echo m > made/m.txt; echo built > dist/out"),
+    call("workspace.exec", { argv: ["cat", "m.txt", "../dist/out"], cwd: "made" }),
+    read("made/m.txt"),
+  ], {
+    ".gitignore": "node_modules\ndist\n",
+    "a.txt": "old\n",
+    "b.txt": "b\n",
+    "node_modules/dep/x": "dep\n",
+  });
+  await p.sh(`git init -q; ${COMMIT}`);
+  const before = tree(p.root);
+  const run = await p.stage(["--non-interactive"]);
+  const [, first, , third, text] = await p.outputs(run);
+  assert.equal(JSON.parse(first).stdout, "new\ndep\n M a.txt\n");
+  assert.equal(JSON.parse(third).stdout, "m\nbuilt\n");
+  assert.equal(text, "m\n");
+  assert.deepEqual(listed(run), ["modified a.txt", "deleted b.txt", "added made/m.txt"]);
+  assert.deepEqual(tree(p.root), before);
+  assert.deepEqual((await p.json(["agent", "diff", run.id])).cannot_undo, []);
+});
+
+sandboxTest(
+  "a staged program that times out is rolled back, and may simply be tried again",
+  async () => {
+    const slow = call("workspace.exec", {
+      argv: ["sh", "-c", "[ -e quick ] && exit; echo half > a.txt; mkdir half; sleep 60"],
+      timeout_seconds: 1,
+    });
+    using p = fixer([slow, boxed("ls; cat a.txt; touch quick"), slow], { "a.txt": "old\n" });
+    const run = await p.stage();
+    const [timedOut, listing, again] = await p.outputs(run);
+    assert.match(timedOut, /^error: whatever the call changed was rolled back. It timed out/);
+    assert.equal(JSON.parse(listing).stdout, "a.txt\nold\n");
+    assert.equal(JSON.parse(again).exit_code, 0);
+  },
+);
+
+sandboxTest("a staged program that has hosts still asks, for the network", async () => {
+  const net = binding("net", "builtin.workspace.exec", { config: { hosts: ["127.0.0.1:9"] } });
+  using p = fixer([call("net", { argv: ["touch", "a"] })], net);
+  p.env.CTX_TRUST = "1";
+  const run = await p.stage([], { code: 3 });
+  assert.match(run.pending[0].warning, /Staging cannot hold this/);
+  assert.deepEqual(listed(await p.resume(run, ["--approve", "network"])), ["added a"]);
+});
+
+sandboxTest("an ordinary run's programs are recorded, also one that is interrupted", async () => {
+  using p = fixer([
+    boxed("echo new > a.txt; rm b.txt; ln -s a.txt link; echo x > out.log"),
+    boxed("echo half > c.txt; sleep 60"),
+  ], { ".gitignore": "*.log\n", "a.txt": "old\n", "b.txt": "b\n" });
+  const before = tree(p.root);
+  const live = p.start(["--json", "agent", "run", "fixer", "go", ...APPROVED]);
+  await until(() => p.exists("c.txt") && p.read("c.txt"));
+  live.kill("SIGINT");
+  const run = JSON.parse((await live.done).stdout);
+  assert.deepEqual(listed(run), ["modified a.txt", "deleted b.txt", "added c.txt", "added link"]);
+  await p.undo(run);
+  Deno.removeSync(p.path("out.log"));
+  assert.deepEqual(tree(p.root), before);
+});
+
+sandboxTest("undo names a program whose changes were too large to record", async () => {
+  using p = fixer([boxed("truncate -s 65M huge.bin")]);
+  const { cannot_undo: [{ why }] } = await p.undo(await p.go(APPROVED));
+  assert.match(why, /not recorded, as huge.bin is over the limit/);
+});
