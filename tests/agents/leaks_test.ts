@@ -21,7 +21,7 @@ async function outputsOf(calls, more = {}) {
   const tools = [...new Set(calls.map((turn) => turn.tool_calls[0].name))];
   const files = {
     ...agentFiles({
-      a: { tools, permissions: { mode: "workspace-write" }, turns: [together(...calls), "done"] },
+      a: { tools, permissions: { mode: "full" }, turns: [together(...calls), "done"] },
     }, { connectors: { filesystem: { all: { follow_symlinks: true } } } }),
     ...Object.fromEntries(HIDDEN.map((path) => [path, "zebra hunter2"])),
     ...Object.fromEntries(OPEN.map((path) => [path, "zebra"])),
@@ -39,7 +39,16 @@ async function outputsOf(calls, more = {}) {
     echo excluded.txt > .git/info/exclude; echo own.txt > svc/inner/.git/info/exclude`;
   await p.ok(["-ec", setUp], { bin: "sh" });
   const options = { cwd: p.path("svc") };
-  const run = await p.json(["agent", "run", "a", "go", "--approve", "workspace_write"], options);
+  const run = await p.json([
+    "agent",
+    "run",
+    "a",
+    "go",
+    "--approve",
+    "workspace_write",
+    "--approve",
+    "process_execute",
+  ], options);
   const { tool_invocations } = await p.json(["agent", "inspect", run.id], options);
   return tool_invocations.map(({ output }) => output);
 }
@@ -89,4 +98,20 @@ Deno.test("installed packages, and what a binding names, can be read", async () 
   assert.deepEqual(outputs.slice(0, 3), ["js", "node_modules/p/index.js\n", "py"]);
   assert.deepEqual(outputs.slice(3, 5), ["zebra hunter2", "zebra hunter2"]);
   assert.match(outputs[5], /^changed/);
+});
+
+Deno.test("a file is refused from the moment that git ignores it", async () => {
+  const steps = [
+    ["a.md", "echo a.md >> .gitignore"],
+    [".env.example", "echo .env.example >> ../.git/info/exclude"],
+    ["old.private", "git rm -q --cached old.private"],
+  ].flatMap(([path, script]) => {
+    const read = call("workspace.read", { path });
+    return [read, call("process.exec", { argv: ["sh", "-c", script] }), read];
+  });
+  const outputs = await outputsOf(steps);
+  for (let at = 0; at < outputs.length; at += 3) {
+    assert.equal(outputs[at], "zebra");
+    assert.match(outputs[at + 2], /git ignores it/);
+  }
 });

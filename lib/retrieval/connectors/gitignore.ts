@@ -87,6 +87,11 @@ class Checkout {
     return this.rules.prefix + path.slice(this.start.length);
   }
 
+  /** Patterns can be kept from one walk to the next, but git's index may have changed. */
+  forgetTracked(): void {
+    this.#tracked = undefined;
+  }
+
   /** The first tracked path that does not sort before `path`. */
   #from(path: string): string {
     const all = this.#tracked ??= this.rules.tracked.normalize().split("\0").slice(0, -1).sort();
@@ -128,6 +133,7 @@ export class IgnoreRules {
     const rules = rulesOf(at);
     if (checkouts.get(rules)?.start !== folder) checkouts.set(rules, new Checkout(rules, folder));
     const checkout = checkouts.get(rules)!;
+    checkout.forgetTracked();
     return new IgnoreRules(rulesOf, checkout, checkout.outer, around);
   }
 

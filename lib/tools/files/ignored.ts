@@ -9,12 +9,9 @@ import { isIgnored, type OuterRules } from "../../retrieval/connectors/gitignore
 import { walkFiles } from "../../retrieval/connectors/walk.ts";
 import { type Fence, locate, UNKNOWN_REPOSITORY } from "./fence.ts";
 
-/** Finding the outer rules costs more than reading a file. Those inside the root are never kept. */
-const KEEP_MS = 500;
-
 /** Git's rules for one tool. */
 export class IgnoredFiles {
-  readonly #kept = new Map<string, { rules: OuterRules; until: number }>();
+  readonly #kept = new Map<string, OuterRules>();
   /** The root, and the repositories inside it once a walk has met one. */
   readonly #repositories: Set<string>;
 
@@ -22,13 +19,14 @@ export class IgnoredFiles {
     this.#repositories = new Set([fence.root]);
   }
 
-  #recentRules = (folder: string): OuterRules => {
-    let kept = this.#kept.get(folder);
-    if (!kept || kept.until < Date.now()) {
-      kept = { rules: outerRules(this.workspace, folder), until: Date.now() + KEEP_MS };
-      this.#kept.set(folder, kept);
-    }
-    return kept.rules;
+  /** The rules as they are now; the same object while they stay so, whose patterns are compiled. */
+  #currentRules = (folder: string): OuterRules => {
+    const [kept, rules] = [this.#kept.get(folder), outerRules(this.workspace, folder)];
+    const textOf = ({ prefix, ignoreCase, patterns }: OuterRules) =>
+      JSON.stringify([prefix, ignoreCase, patterns]);
+    if (kept && textOf(kept) === textOf(rules)) return kept;
+    this.#kept.set(folder, rules);
+    return rules;
   };
 
   /** Throws if a call's `path` exists and git ignores it. What the binding names itself is let in. */
@@ -38,7 +36,7 @@ export class IgnoredFiles {
     const from = allowed.map(({ base }) => base).filter((base) => isInside(base, real))
       .reduce((deepest, base) => isInside(deepest, base) ? base : deepest, root);
     const info = real !== from && statIfPresent(real);
-    if (info && isIgnored(this.#recentRules, from, portablePath(from, real), info.isDirectory)) {
+    if (info && isIgnored(this.#currentRules, from, portablePath(from, real), info.isDirectory)) {
       throw new CtxError(
         "path_refused",
         `cannot ${access} ${JSON.stringify(path)}: git ignores it`,
