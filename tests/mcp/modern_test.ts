@@ -29,7 +29,9 @@ Deno.test("so is one over HTTP, with its headers, though it lists a faulty tool"
     async (request) => {
       const method = request.headers.get("mcp-method");
       if (method === "tools/call") regions.push(request.headers.get("mcp-param-region"));
-      const response = await handler.fetch(request);
+      // A request of its own, which has no signal for Deno to warn of.
+      const init = { method: request.method, headers: request.headers, body: await request.text() };
+      const response = await handler.fetch(new Request(request.url, init));
       if (method !== "tools/list") return response;
       const answer = await response.json();
       answer.result.tools.push({ name: "faulty", inputSchema: "none" });

@@ -51,7 +51,11 @@ export class McpSession {
 
   /** Starts the server unless it was started, and gives its tools. */
   list(signal: AbortSignal): Promise<Listing> {
-    return this.#listing ??= this.#start(signal);
+    return this.#listing ??= this.#start(signal).catch((error) => {
+      // Runs can share a session, and the next one gets a start of its own.
+      this.#listing = this.#client = undefined;
+      throw error;
+    });
   }
 
   /** Calls a tool. Throws {@link OutcomeUnknown} when the request left and no answer came. */
