@@ -1,5 +1,6 @@
 // What a run did that no undo can take back.
-import { isObject, type JsonObject, own } from "../base/json.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { bindingIn } from "../core/listed_as.ts";
 import { DELEGATE } from "../core/plan.ts";
 import { type CallState, isStaged, type RunState, subtree } from "../core/state.ts";
 import type { Identity } from "../resolve/identity.ts";
@@ -21,7 +22,7 @@ function whyLasting(state: RunState, call: CallState, plan: Identity): string | 
     const isKnown = isStaged(state) || result?.touched || leftBehind || result?.status === "error";
     return isKnown ? undefined : "it was cut short before its changes were recorded";
   }
-  const id = own(plan.tools, `${state.start.agent}/${name}`)?.implementation;
+  const id = bindingIn(plan, state.start.agent, name)?.implementation;
   if (/^builtin\.workspace\.(patch|write)$/.test(String(isObject(id) ? id.id : id))) {
     return result?.touched || result?.status === "error"
       ? undefined

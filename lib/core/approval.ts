@@ -4,6 +4,7 @@ import { CAPABILITIES } from "../config/capabilities.ts";
 import { type Action, record } from "./action.ts";
 import { failure } from "./ending.ts";
 import type { ApprovalRequest, Decision, EventBody } from "./events.ts";
+import { listedAs } from "./listed_as.ts";
 import type { RunPlan } from "./plan.ts";
 import {
   allCalls,
@@ -70,7 +71,11 @@ export function standingApproval(
   const open = beyondPolicy.filter((name) => name !== "workspace_write" || !inCopy);
   // A repository could call a binding `workspace_write`, so a capability's name never means a tool.
   const tools = flags.filter((name) => !CAPABILITIES.some((capability) => capability === name));
-  const named = [request.tool, ...prepared].some((name) => tools.includes(name));
+  const entries = plan.preparations.flatMap((step) => step.tools);
+  const named = tools.some((flag) =>
+    [request.tool, listedAs(entries, request.tool)].includes(flag) ||
+    prepared.includes(listedAs(entries, flag) ?? flag)
+  );
   const given = named || open.every((name) => flags.includes(name));
   const earlier = given ? undefined : alwaysFor(state, request);
   if (!given && !earlier) return;

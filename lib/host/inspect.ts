@@ -1,9 +1,10 @@
 // All that the journal holds about one run.
 import { InputError } from "../base/errors.ts";
 import { sha256Hex } from "../base/hash.ts";
-import { type JsonObject, own } from "../base/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { utf8 } from "../base/text.ts";
 import type { CallResult, Decision, RunEvent } from "../core/events.ts";
+import { bindingIn } from "../core/listed_as.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
 import { ancestry, type CallState, rootOf, type RunState, type Usage } from "../core/state.ts";
 import type { LoadedRun } from "./history.ts";
@@ -102,7 +103,7 @@ function invocationOf(
     attempts: call.attempts,
     approval: approval?.decision ?? null,
     binding: started
-      ? { hash: started.binding, ...own(plan.tools, `${state.start.agent}/${call.name}`) }
+      ? { hash: started.binding, ...bindingIn(plan, state.start.agent, call.name) }
       : null,
     started_at: started?.at ?? null,
     finished_at: result?.at ?? null,

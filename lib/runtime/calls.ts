@@ -20,16 +20,14 @@ import {
 import { type ActiveRun, checkStopped } from "./active_run.ts";
 import { runChild } from "./child.ts";
 import { failed, keepEdits, succeeded } from "./results.ts";
-import { toolsOf } from "./run_plan.ts";
+import { toolNamed } from "./run_plan.ts";
 import type { Watch } from "./session.ts";
 
 /** How often a call is worked out afresh because other edits of its files came first. */
 const MAX_ATTEMPTS = 200;
 
 function backendOf({ session, state }: ActiveRun, name: string): Promise<Backend> {
-  return session.backendOf(
-    toolsOf(session.plan, state.start.agent).find((it) => it.name === name)!,
-  );
+  return session.backendOf(toolNamed(session.plan, state.start.agent, name));
 }
 
 function contextOf({ plan, state, signal, tree }: ActiveRun, callId: string): CallContext {
@@ -37,6 +35,7 @@ function contextOf({ plan, state, signal, tree }: ActiveRun, callId: string): Ca
     signal,
     runId: state.id,
     callId,
+    tool: state.calls.get(callId)!.name,
     resultNumber: state.calls.get(callId)!.number,
     async earlierResult(number) {
       const result = allCalls(state).find((call) => call.number === number)?.result;

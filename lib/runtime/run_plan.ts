@@ -2,6 +2,7 @@
 import { own } from "../base/json.ts";
 import { type Authority, hostAuthority, intersect } from "../core/authority.ts";
 import type { Discovered } from "../core/events.ts";
+import { isWildcard, listedAs } from "../core/listed_as.ts";
 import type { RunPlan, Standing, Tool } from "../core/plan.ts";
 import { reopenTool } from "../resolve/bind_tool.ts";
 import type { AgentPlan, Plan, ToolPlan } from "../resolve/plan.ts";
@@ -16,6 +17,19 @@ const reopen = reopenTool();
 /** An agent's tools, with the run's own for reopening a result. */
 export function toolsOf(plan: Plan, agent: string): ToolPlan[] {
   return [...plan.agents.get(agent)!.tools, reopen];
+}
+
+/** The planned tool that an agent's call of `name` goes to. */
+export function toolNamed(plan: Plan, agent: string, name: string): ToolPlan {
+  const tools = toolsOf(plan, agent);
+  const entry = listedAs(tools.map((tool) => tool.name), name);
+  return tools.find((tool) => tool.name === entry)!;
+}
+
+/** The names in `found` that the agent has through `wildcard`, and through no other entry. */
+export function membersOf(agent: AgentPlan, wildcard: ToolPlan, found: object): string[] {
+  const entries = agent.tools.map(({ name }) => name);
+  return Object.keys(found).filter((name) => listedAs(entries, name) === wildcard.name);
 }
 
 /** Whether an agent under `above`, and every agent that it can start, can only read, unasked. */
@@ -38,6 +52,7 @@ function planOf(plan: Plan, agent: AgentPlan, standing: Standing, parent?: RunPl
   // What the policy allows still passes through an approval, so that the journal shows who allowed it.
   const authority = intersect(hostAuthority({ deny: plan.policy.deny }), ownAuthority);
   const prepared = agent.tools.filter(({ preparation }) => preparation);
+  const entries = agent.tools.map(({ name }) => name);
   const verdicts = new Map<string, boolean>();
   const warned = <T extends { warning?: string }>(tool: ToolPlan, asked: T): T =>
     standing.staged ? { ...asked, warning: stagedWarning(tool, asked.warning) } : asked;
@@ -49,7 +64,9 @@ function planOf(plan: Plan, agent: AgentPlan, standing: Standing, parent?: RunPl
     standing,
     writesOnlyCopy: (name) =>
       standing.staged &&
-      agent.tools.some((tool) => tool.name === name && (tool.sandbox || isFileEdit(tool))),
+      agent.tools.some((tool) =>
+        tool.name === listedAs(entries, name) && (tool.sandbox || isFileEdit(tool))
+      ),
     preparations: [...Map.groupBy(prepared, ({ preparation }) => preparation!.name).values()]
       .map((tools) => ({
         ...warned(tools[0]!, tools[0]!.preparation!),
@@ -57,12 +74,14 @@ function planOf(plan: Plan, agent: AgentPlan, standing: Standing, parent?: RunPl
       })),
     tools: (discovered) =>
       new Map(
-        toolsOf(plan, agent.name).map((tool) => {
-          const found = own(discovered.get(tool.preparation?.name ?? "") ?? {}, tool.name);
-          return [
-            tool.name,
-            warned(tool, compiled.getOrInsertComputed(found ?? tool, () => readyTool(tool, found))),
-          ];
+        toolsOf(plan, agent.name).flatMap((tool) => {
+          const all = discovered.get(tool.preparation?.name ?? "") ?? {};
+          const names = isWildcard(tool.name) ? membersOf(agent, tool, all) : [tool.name];
+          return names.map((name): [string, Tool] => {
+            const found = own(all, name);
+            const ready = () => readyTool({ ...tool, name }, found);
+            return [name, warned(tool, compiled.getOrInsertComputed(found ?? tool, ready))];
+          });
         }),
       ),
     onlyReads: (child) =>

@@ -8,7 +8,7 @@ import { finished, saidBy } from "../core/result.ts";
 import { rootOf } from "../core/state.ts";
 import type { ActiveRun } from "./active_run.ts";
 import { keepEdits } from "./results.ts";
-import { toolsOf } from "./run_plan.ts";
+import { toolNamed } from "./run_plan.ts";
 import type { Session } from "./session.ts";
 import { isApart, isFileEdit, isUnfenced } from "./staging_rules.ts";
 
@@ -25,7 +25,7 @@ export async function keepChanges(
 export function copyWatch(session: Session, copy: PrivateCopy): Session["watch"] {
   return async (run, { id: call_id, tool: { spec, repeatable, contained } }, edits) => {
     const { state, tree } = run;
-    const tool = toolsOf(session.plan, state.start.agent).find((it) => it.name === spec.name)!;
+    const tool = toolNamed(session.plan, state.start.agent, spec.name);
     if (repeatable || isApart(tool)) return;
     if (isUnfenced(tool)) copy.ignored.fill();
     else if (tool.sandbox) copy.ignored.seed();

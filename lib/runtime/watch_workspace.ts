@@ -5,7 +5,7 @@ import { Walker } from "../changes/walk.ts";
 import { runsDir } from "../config/state_dir.ts";
 import type { ActiveRun } from "./active_run.ts";
 import { keepEdits } from "./results.ts";
-import { toolsOf } from "./run_plan.ts";
+import { toolNamed } from "./run_plan.ts";
 import type { Session, Watch } from "./session.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -30,7 +30,7 @@ export function watchedWorkspace(session: Session): Workplace {
   let snapshot: Snapshot | undefined;
 
   const watch: Session["watch"] = (run, { id, tool: { spec, repeatable } }) => {
-    const tool = toolsOf(session.plan, run.state.start.agent).find((it) => it.name === spec.name);
+    const tool = toolNamed(session.plan, run.state.start.agent, spec.name);
     if (repeatable || !tool?.sandbox) return;
     snapshot ??= new Snapshot(new Walker(workspace), Pack.temporary(runsDir(workspace)!), false);
     // What has changed since the last program is someone else's work, or is recorded already.

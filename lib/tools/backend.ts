@@ -49,6 +49,8 @@ export interface CallContext {
   signal: AbortSignal;
   runId: string;
   callId: string;
+  /** The name that was called, which tells the tools of a wildcard apart. */
+  tool: string;
   /** What `runtime.reopen` knows this call's result by. */
   resultNumber: number;
   /** All the text of an earlier result of this run, and how much of it fits a page. */
@@ -78,6 +80,10 @@ export type Backend<Args = JsonObject> =
     warm?(): void;
     /** Runs whenever a run starts or resumes, after the tool's preparation was approved. */
     prepare?(context: Pick<CallContext, "signal" | "runId">): Promise<Discovered | void>;
+    /** In place of `prepare` for a wildcard such as `mcp.docs.*`: all that it stands for, by name. */
+    prepareAll?(
+      context: Pick<CallContext, "signal" | "runId">,
+    ): Promise<Record<string, Discovered>>;
     /** How far a call with these `edits` came before it was cut short; undefined if unknown. */
     settle?(
       edits: FileChange[],

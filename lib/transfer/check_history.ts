@@ -6,13 +6,14 @@ import { isObject, own, parseJson } from "../base/json.ts";
 import type { RunEvent } from "../core/events.ts";
 import { apply, fold, type RunHistory } from "../core/fold.ts";
 import { continuesOf } from "../core/inheritance.ts";
+import { bindingIn } from "../core/listed_as.ts";
 import { DELEGATE, MAX_DELEGATION_DEPTH, REOPEN } from "../core/plan.ts";
 import { isPreparation, openCalls, type RunState } from "../core/state.ts";
 import type { Identity } from "../resolve/identity.ts";
 import { allRuns, type History, inheritedIn } from "./history.ts";
 
 function isRepeatable(plan: Identity, agent: string, tool: string): unknown {
-  const capabilities = own(plan.tools, `${agent}/${tool}`)?.capabilities;
+  const capabilities = bindingIn(plan, agent, tool)?.capabilities;
   return tool === REOPEN || (isObject(capabilities) ? capabilities.repeatable : undefined);
 }
 

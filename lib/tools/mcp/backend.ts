@@ -11,6 +11,11 @@ import { requireSandbox, serverLauncher } from "../programs/launcher.ts";
 import type { ListedTool, Listing } from "./listing.ts";
 import type { McpSession } from "./session.ts";
 
+/** The names that a wildcard takes from a server. They go into approvals and the journal. */
+const PLAIN_NAME = /^[\w./-]{1,128}$/;
+
+const unusable = (flaw: string) => `the MCP server's tool cannot be used: ${flaw}`;
+
 /** A name that a whole list lacks is a fault of the agent, and not of the server. */
 function find(
   { tools, gap }: Listing,
@@ -31,28 +36,44 @@ export async function mcpBackend(
 ): Promise<Backend> {
   const { workspace, shared, redact } = site;
   if (tool.sandbox) await requireSandbox(site);
+  const prefix = `mcp.${settings.serverName}.`;
   let session: McpSession;
-  let listed: ListedTool;
-  const unusable = () => `the MCP server's tool cannot be used: ${listed.flaw}`;
+  let listing: Listing;
+
+  async function start(signal: AbortSignal): Promise<void> {
+    const { McpSession } = await import("./session.ts");
+    const launch = await serverLauncher(tool, site);
+    session = shared.get(
+      `mcp:${settings.serverName}`,
+      () => new McpSession(settings, workspace, redact, launch),
+    );
+    listing = await session.list(signal);
+  }
+
   return {
     async prepare({ signal }) {
-      const { McpSession } = await import("./session.ts");
-      const launch = await serverLauncher(tool, site);
-      session = shared.get(
-        `mcp:${settings.serverName}`,
-        () => new McpSession(settings, workspace, redact, launch),
-      );
-      listed = find(await session.list(signal), settings);
-      if (!listed.flaw) return { description: listed.description, parameters: listed.parameters };
+      await start(signal);
+      const { flaw, description, parameters } = find(listing, settings);
+      if (!flaw) return { description, parameters };
       // A schema that fits the binding, so that the run goes on with its other tools.
       const properties = Object.fromEntries(Object.keys(tool.fixed).map((name) => [name, {}]));
       return {
-        description: unusable(),
+        description: unusable(flaw),
         parameters: tool.parameters ?? { type: "object", properties },
       };
     },
-    async call(args, { signal, runId, callId }) {
-      if (listed.flaw) throw new CtxError("tool_error", unusable());
+    async prepareAll({ signal }) {
+      await start(signal);
+      return Object.fromEntries(
+        listing.tools.values()
+          .filter(({ name, flaw }) => !flaw && PLAIN_NAME.test(name) && redact(name) === name)
+          .map(({ name, description, parameters }) => [prefix + name, { description, parameters }]),
+      );
+    },
+    async call(args, { signal, runId, callId, tool: called }) {
+      const toolName = settings.toolName === "*" ? called.slice(prefix.length) : settings.toolName;
+      const listed = find(listing, { ...settings, toolName });
+      if (listed.flaw) throw new CtxError("tool_error", unusable(listed.flaw));
       const key = { folder: runsDir(workspace)!, runId, callId };
       const result = await whileServing(
         key,
