@@ -12,13 +12,9 @@ export interface LineRange {
 
 /** The JSON Schema of each key of a {@link LineRange}. */
 export const LINE_RANGE = {
-  start_line: { type: "integer", minimum: 1, description: "The first line, counted from 1" },
-  end_line: { type: "integer", minimum: 1, description: "The last line, included" },
-  start_column: {
-    type: "integer",
-    minimum: 1,
-    description: "Where in the first line to start; only for a line too long to show whole",
-  },
+  start_line: { type: "integer", minimum: 1 },
+  end_line: { type: "integer", minimum: 1 },
+  start_column: { type: "integer", minimum: 1, description: "Only for a very long line" },
 } as const;
 
 /** How many lines `text` has. A final line end starts no new one. */

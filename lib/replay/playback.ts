@@ -144,7 +144,6 @@ export class Playback {
       : "";
     const difference = resultDifference(
       `agent ${event.agent}: the result of ${call.name}, call ${call.number}, changed${caution}`,
-      tool?.implementation.id,
       call.result,
       event,
     );

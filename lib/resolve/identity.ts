@@ -112,14 +112,29 @@ function keysOf(a: object, b: object): string[] {
   return [...new Set([...Object.keys(a), ...Object.keys(b)])];
 }
 
-/** Whether one of ctx's own tools has only gained optional arguments, which no recorded call used. */
+/** A schema without its prose. Only a string is prose: an argument may be named `description`. */
+export function constraints(schema: unknown): unknown {
+  if (!isObject(schema)) return schema;
+  const kept = Object.entries(schema).filter(([key, value]) =>
+    key !== "description" || typeof value !== "string"
+  );
+  return Object.fromEntries(kept.map(([key, value]) => [key, constraints(value)]));
+}
+
+/**
+ * Whether one of ctx's own tools still takes every call that it took: it has at most gained optional
+ * arguments, or words them anew. A command's schema is part of its config, which is compared too.
+ */
 function onlyGrew(before: JsonObject, after: JsonObject): boolean {
-  const [old, now] = [before.schema, after.schema];
+  const [old, now] = [before.schema, after.schema].map(constraints);
   if (!isObject(after.implementation) || after.implementation.trust !== "builtin") return false;
   if (!isObject(old) || !isObject(now) || !isObject(old.properties)) return false;
-  const offered = Object.entries(now.properties ?? {});
-  const kept = offered.filter(([name]) => Object.hasOwn(old.properties as JsonObject, name));
-  return canonicalJson({ ...now, properties: Object.fromEntries(kept) }) === canonicalJson(old);
+  const kept = Object.entries(now.properties ?? {}).filter(([name]) =>
+    Object.hasOwn(Object(old.properties), name)
+  );
+  const needsNoMore = [now.required].flat().every((name) => [old.required].flat().includes(name));
+  const asBefore = { ...now, properties: Object.fromEntries(kept), required: old.required };
+  return needsNoMore && canonicalJson(asBefore) === canonicalJson(old);
 }
 
 /** Every difference, by name. */
@@ -144,7 +159,10 @@ export function identityChanges(stored: Identity, current: Identity): Change[] {
       const hasScripts = Object.keys(before).some((part) => part.startsWith(SERVER_SCRIPT));
       for (const part of keysOf(before, after)) {
         if (part.startsWith(SERVER_SCRIPT) && !hasScripts) continue;
-        if (part === "schema" && onlyGrew(before, after)) continue;
+        // A release that changes a tool's arguments describes the tool anew.
+        const isOfSchema = part === "schema" ||
+          (part === "description" && canonicalJson(before.schema) !== canonicalJson(after.schema));
+        if (isOfSchema && onlyGrew(before, after)) continue;
         compare(`${subject}: ${part} changed`, before[part], after[part]);
       }
     }

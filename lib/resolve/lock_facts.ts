@@ -9,6 +9,7 @@ import { CAPABILITIES } from "../config/capabilities.ts";
 import { dataPath, resourcePath, type Workspace } from "../config/workspace.ts";
 import type { Verdict } from "../core/authority.ts";
 import { capabilitiesOf } from "./describe.ts";
+import { constraints } from "./identity.ts";
 import { sandboxView, waysOut } from "./outside.ts";
 import type { ToolPlan } from "./plan.ts";
 import { type Repository, tableAt } from "./repository.ts";
@@ -69,15 +70,6 @@ function scopeOf(workspace: Workspace, { scope }: ToolPlan): string[] | undefine
   return allowed?.map(({ base, glob }) =>
     place(workspace.root, !glob && isInside(base, root) ? root : base) + (glob ? `/${glob}` : "")
   ).sort();
-}
-
-/** A schema without its prose. Only a string is prose: an argument may be named `description`. */
-function constraints(schema: unknown): unknown {
-  if (!isObject(schema)) return schema;
-  const kept = Object.entries(schema).filter(([key, value]) =>
-    key !== "description" || typeof value !== "string"
-  );
-  return Object.fromEntries(kept.map(([key, value]) => [key, constraints(value)]));
 }
 
 function toolFacts(workspace: Workspace, tool: ToolPlan): Facts {

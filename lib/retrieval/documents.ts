@@ -37,6 +37,13 @@ export function chunksOf(db: DatabaseSync, doc: number): ChunkRow[] {
   return rows(db, "SELECT * FROM chunks WHERE doc = ? ORDER BY chunk", doc);
 }
 
+/** The texts of a document's chunks that start at a line: several, if that line is very long. */
+export function chunkTextsAt(db: DatabaseSync, id: string, line: number): string[] {
+  const query =
+    "SELECT text FROM chunks JOIN documents USING (doc) WHERE id = ? AND start_line = ? LIMIT 50";
+  return rows<Chunk>(db, query, id, line).map(({ text }) => text);
+}
+
 /** The text that `chunks` were cut from. */
 export function bodyOf(chunks: readonly Chunk[]): string {
   return chunks.map(({ text, overlap }) => text.slice(overlap)).join("");

@@ -1,9 +1,9 @@
 import { InputError } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { compileSchema } from "../base/json_schema.ts";
-import { fromColumn, LINE_RANGE, lineCount, type LineRange, linesIn } from "../base/line_range.ts";
+import { lineCount, type LineRange, linesIn } from "../base/line_range.ts";
 import { oneLine } from "../base/text.ts";
-import { objectSchema } from "../base/typed_schema.ts";
+import { objectSchema, type ValueOf } from "../base/typed_schema.ts";
 import { sourceNames } from "../config/workspace.ts";
 import type { ScriptSite } from "../profiles/site.ts";
 import type { LiveIndex } from "../retrieval/fresh/live_index.ts";
@@ -11,28 +11,29 @@ import { prepareQuery } from "../retrieval/prepare_query.ts";
 import { checkSelectors, selects } from "../retrieval/source_filter.ts";
 import { staleWarning } from "../retrieval/stale.ts";
 import { listSources } from "../retrieval/status.ts";
-import type { Document, SearchMode } from "../retrieval/types.ts";
+import type { Document } from "../retrieval/types.ts";
+import { fitted } from "../tools/index/fitted.ts";
+import {
+  GET,
+  GET_DESCRIPTION,
+  type GetArguments,
+  SEARCH,
+  SEARCH_DESCRIPTION,
+} from "../tools/index/schemas.ts";
+import { fits } from "../tools/output.ts";
 import type { Caller, OfferedTool } from "./offered_tool.ts";
 import type { SearchPool } from "./search_pool.ts";
 
-const SEARCH = objectSchema({
-  query: { type: "string", minLength: 1, description: "A question, or words to look for" },
-  limit: { type: "integer", minimum: 1, maximum: 1000, description: "The most results to return" },
-  mode: { type: "string", enum: ["keyword", "semantic", "hybrid"] },
-  filters: objectSchema({
-    source: { type: "string", description: "Only this source, as TYPE or TYPE:NAME" },
-    since: { type: "string", description: "Only documents updated on or after this YYYY-MM-DD" },
-  }),
+/** A program may ask for more than a run's model may. */
+const SERVED_SEARCH = objectSchema({
+  ...SEARCH.properties,
+  query: { ...SEARCH.properties.query, minLength: 1 },
+  limit: { ...SEARCH.properties.limit, maximum: 1000 },
   explain: { type: "boolean", description: "Show how each score came about" },
 }, ["query"]);
 
-type SearchArguments = {
-  query: string;
-  limit?: number;
-  mode?: SearchMode;
-  filters?: { source?: string; since?: string };
-  explain?: boolean;
-};
+/** The most of a document that a model is given at once. */
+const MAX_MODEL_BYTES = 32_768;
 
 /** Many clients write null for an argument that they leave out. */
 function withoutNulls(args: JsonObject): JsonObject {
@@ -42,11 +43,11 @@ function withoutNulls(args: JsonObject): JsonObject {
   );
 }
 
-function builtin<Args>(
+function builtin<Schema extends JsonObject>(
   name: string,
   description: string,
-  parameters: JsonObject,
-  run: (args: Args, caller: Caller) => unknown,
+  parameters: Schema,
+  run: (args: ValueOf<Schema>, caller: Caller) => unknown,
 ): OfferedTool {
   const check = compileSchema(parameters);
   return {
@@ -57,20 +58,29 @@ function builtin<Args>(
       if (faults) {
         throw new InputError("bad_request", `invalid arguments: ${oneLine(faults, 2000)}`);
       }
-      return await run(args as Args, caller) as Json;
+      return await run(args as ValueOf<Schema>, caller) as Json;
     },
   };
 }
 
-/** `document` with only some lines of its body, and the chunks that touch them. */
-function narrowed(document: Document, range: LineRange) {
-  const body = fromColumn(linesIn(document.body, range, document.source_id), range);
-  const { start_line = 1 } = range;
-  const end_line = start_line + lineCount(body) - 1;
-  const chunks = document.chunks.filter((chunk) =>
-    chunk.start_line <= end_line && chunk.end_line >= start_line
+/** `document` with some lines of its body, and the chunks that touch them: to a model, without their text. */
+function narrowed({ chunks, ...document }: Document, range: LineRange, isModel: boolean) {
+  const lines = linesIn(document.body, range, document.source_id);
+  return fitted(
+    lines,
+    range,
+    lineCount(document.body),
+    isModel ? MAX_MODEL_BYTES : Infinity,
+    (part) => ({
+      ...document,
+      ...part,
+      chunks: chunks.filter((chunk) =>
+        chunk.start_line <= part.end_line && chunk.end_line >= part.start_line
+      )
+        .slice(0, isModel ? 100 : undefined)
+        .map(({ text, ...place }) => isModel ? place : { ...place, text }),
+    }),
   );
-  return { ...document, body, chunks, start_line, end_line, total_lines: lineCount(document.body) };
 }
 
 /** `search`, `get` and `sources`. With `live`, each first waits for the index to catch up. */
@@ -81,7 +91,10 @@ export function retrievalTools(
 ): OfferedTool[] {
   const sources = () => listSources(workspace, extensions.connectors);
 
-  async function search({ filters = {}, ...request }: SearchArguments, caller: Caller) {
+  async function search(
+    { filters = {}, ...request }: ValueOf<typeof SERVED_SEARCH>,
+    caller: Caller,
+  ) {
     const { signal, isModel } = caller;
     const only = filters.source === undefined ? undefined : [filters.source];
     if (only && !sourceNames(workspace.config).some((name) => selects(only, name))) {
@@ -97,31 +110,22 @@ export function retrievalTools(
     return { results: await pool.search(query, signal), ...staleWarning(faults) };
   }
 
-  async function get({ id, ...range }: { id: string } & LineRange, { signal }: Caller) {
+  async function get({ id, ...range }: GetArguments, { signal, isModel }: Caller) {
     await live?.catchUp({ signal });
     const document = await pool.get(id, signal);
-    if (document) return Object.keys(range).length ? narrowed(document, range) : document;
-    throw new InputError("not_found", `no document has the id "${oneLine(id, 100)}"`, {
-      hint: "take an id from a search result",
-    });
+    if (!document) {
+      throw new InputError("not_found", `no document has the id "${oneLine(id, 100)}"`, {
+        hint: "take an id from a search result",
+      });
+    }
+    const isWhole = Object.keys(range).length === 0 &&
+      (!isModel || fits(JSON.stringify(document), MAX_MODEL_BYTES));
+    return isWhole ? document : narrowed(document, range, isModel);
   }
 
   return [
-    builtin(
-      "search",
-      "Search the project's indexed documents. Gives the id, path, lines and a snippet of each match.",
-      SEARCH,
-      search,
-    ),
-    builtin(
-      "get",
-      "Read an indexed document, or the range of its lines that a search gave.",
-      objectSchema({
-        id: { type: "string", description: "The id from a search result" },
-        ...LINE_RANGE,
-      }, ["id"]),
-      get,
-    ),
+    builtin("search", SEARCH_DESCRIPTION, SERVED_SEARCH, search),
+    builtin("get", GET_DESCRIPTION, GET, get),
     builtin(
       "sources",
       "List the sources of the index and how they stand.",

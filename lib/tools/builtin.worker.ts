@@ -1,6 +1,6 @@
 // The Worker in which built-in tools run. What it can do is set by its grants, not by this list.
 import { serve } from "../sandbox/serve.ts";
-import { readLines } from "./files/read_file.ts";
+import { readFile, readWhole } from "./files/read_file.ts";
 
 const diff = () => import("./files/unified_diff.ts");
 const apply = () => import("./files/apply_edit.ts");
@@ -18,7 +18,8 @@ function lazy<Module extends Record<Name, (payload: never) => unknown>, Name ext
 }
 
 const methods = {
-  readLines,
+  readFile,
+  readWhole,
   list: lazy(tree, "list"),
   grep: lazy(() => import("./files/search_files.ts"), "grep"),
   planEdit: lazy(plan, "planEdit"),

@@ -2,7 +2,7 @@ import { own } from "../base/json.ts";
 import { suggest } from "../base/suggest.ts";
 import type { Config } from "../config/config_schema.ts";
 import { compiledImplementation, type CompiledTool } from "./compiled/spec.ts";
-import { gitDiff, gitStatus } from "./git/spec.ts";
+import { gitDiff, gitLog, gitStatus } from "./git/spec.ts";
 import { harnessGetState, harnessRefine } from "./harness/spec.ts";
 import type { Implementation } from "./implementation.ts";
 import { luaImplementation } from "./lua/spec.ts";
@@ -30,6 +30,7 @@ export const DIRECT_TOOLS: Readonly<Record<string, Implementation>> = {
   "workspace.exec": workspaceExec,
   "git.status": gitStatus,
   "git.diff": gitDiff,
+  "git.log": gitLog,
   "process.exec": processExec,
   "agent.invoke": agentInvoke,
   "harness.get_state": harnessGetState,

@@ -1,6 +1,6 @@
 // What git ignores, and what holds credentials, reaches the model through no tool.
 import assert from "node:assert/strict";
-import { agentFiles, binding, call, together } from "../support/agents.ts";
+import { agentFiles, binding, call, together, wholeLine } from "../support/agents.ts";
 import { project } from "../support/project.ts";
 
 const HIDDEN = [
@@ -76,7 +76,7 @@ Deno.test("no listing, search, read, patch or diff shows a hidden file", async (
   for (const output of rest.splice(0, refused.length)) {
     assert.match(output, /git ignores it|may hold credentials/);
   }
-  assert.deepEqual(rest, OPEN.map(() => "zebra"));
+  assert.deepEqual(rest, OPEN.map(() => wholeLine("zebra")));
 });
 
 Deno.test("installed packages, and what a binding names, can be read", async () => {
@@ -95,8 +95,12 @@ Deno.test("installed packages, and what a binding names, can be read", async () 
       restrictions: { paths: ["local.yml", "private"] },
     }),
   });
-  assert.deepEqual(outputs.slice(0, 3), ["js", "node_modules/p/index.js\n", "py"]);
-  assert.deepEqual(outputs.slice(3, 5), ["zebra hunter2", "zebra hunter2"]);
+  assert.deepEqual(outputs.slice(0, 3), [
+    wholeLine("js"),
+    "node_modules/p/index.js\n",
+    wholeLine("py"),
+  ]);
+  assert.deepEqual(outputs.slice(3, 5), Array(2).fill(wholeLine("zebra hunter2")));
   assert.match(outputs[5], /^changed/);
 });
 
@@ -111,7 +115,7 @@ Deno.test("a file is refused from the moment that git ignores it", async () => {
   });
   const outputs = await outputsOf(steps);
   for (let at = 0; at < outputs.length; at += 3) {
-    assert.equal(outputs[at], "zebra");
+    assert.equal(outputs[at], wholeLine("zebra"));
     assert.match(outputs[at + 2], /git ignores it/);
   }
 });

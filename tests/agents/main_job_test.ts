@@ -82,7 +82,7 @@ Deno.test("the researcher searches, gets and answers against a strict Responses 
     if (!opened) {
       return { calls: [{ name: "project_get", arguments: { id: found.results[0].id } }], usage };
     }
-    return { text: `${opened.source_id} says: ${opened.body.match(/on \w+/)}`, usage };
+    return { text: `${opened.path} says: ${opened.body.match(/on \w+/)}`, usage };
   });
   using p = project(DOCS);
   await p.ok(["init"]);

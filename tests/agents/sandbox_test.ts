@@ -56,8 +56,7 @@ Deno.test("inside a Worker with a plan's grants, Deno refuses all but the grante
     hidden: [],
     readOnly: [],
   };
-  const read = (path) =>
-    shipped.call("readLines", { fence, args: { path }, maxBytes: 999 }, signal);
+  const read = (path) => shipped.call("readFile", { fence, args: { path }, maxBytes: 999 }, signal);
   assert.match((await read("docs/guide.md")).text, /^one/);
   await assert.rejects(read("notes.txt"), /outside what the sandbox may read/);
   shipped.close();
@@ -129,8 +128,8 @@ Deno.test("list and search show the project's files and nothing hidden", async (
     "docs/guide.md\n",
     "notes.txt\n",
     "notes.txt:1: PRIVATE to docs",
-    "docs/guide.md:2: two\n[cut: more than 1 lines match; raise limit, or narrow path or query]",
-    "[no matches]",
+    "docs/guide.md:2: two\n[cut: truncated; 1 more line in docs/guide.md (1); narrow the search, or go on with offset=1]",
+    "[no matches; for a pattern, set regex]",
   ]);
 });
 
@@ -152,8 +151,8 @@ Deno.test("reads give ranges and pages of text, however the file was saved", asy
     await p.ok(["pipe"], { bin: "mkfifo" });
   })).map(({ output }) => output);
   assert.deepEqual(outputs.slice(0, 4), [
-    "two\n",
-    "é\n",
+    "2\ttwo\n[lines 2-2 of 3]",
+    "1\té\n[lines 1-1 of 1]",
     "é\n[cut: 3 more bytes; go on with offset=3]",
     "one\ntwo\nthree\n",
   ]);
@@ -202,7 +201,8 @@ Deno.test("a source restriction covers search, and get with an id from another s
     ]),
   });
   const [found, refused, direct, narrowed] = await p.calls();
-  const paths = ({ output }) => JSON.parse(output).results.map(({ source_id }) => source_id);
+  const paths = ({ output }) =>
+    JSON.parse(output).results.map(({ path }) => path.split("/").at(-1));
   assert.deepEqual([paths(found), paths(narrowed)], [["a.md"], ["b.md"]]);
   assert.match(refused.output, /^error: no document/);
   assert.equal(JSON.parse(direct.output).body, "walrus in PRIVATE");

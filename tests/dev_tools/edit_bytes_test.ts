@@ -109,7 +109,7 @@ Deno.test("files are read, searched and written in the workspace's encoding", as
     patch("a.txt", "本", "é"),
   ], { config: { workspace: { encoding: "shift_jis" } }, files: { "a.txt": hex("93fa") } });
   const [read, found, , , refused] = (await p.calls(APPROVED)).map(({ output }) => output);
-  assert.equal(read, "日");
+  assert.match(read, /^1\t日\n/);
   assert.match(found, /^a\.txt:1: 日$/m);
   assert.match(refused, /shift_jis, which lacks "é"/);
   const saved = ["a.txt", "b.txt"].map((name) => Deno.readFileSync(p.path(name)).toHex());

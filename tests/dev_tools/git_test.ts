@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { call, together } from "../support/agents.ts";
 import { snapshot } from "../support/project.ts";
 import { acting } from "./support.ts";
 
@@ -56,20 +57,31 @@ Deno.test("status and diff show the workspace's part of a repository, less its s
 });
 
 Deno.test("a diff names every changed file first, new ones too, and the rest can be paged", async () => {
-  const calls = [diff({ base: "HEAD" }), diff({ base: "HEAD", offset: 65_436 })];
-  using p = repository([...calls, diff({ path: "z.js" }), diff({ path: "fresh" })], {
+  using p = repository([diff({ base: "HEAD" }), diff({ path: "z.js" }), diff({ path: "fresh" })], {
     "z.js": "a\n",
   });
   await p.sh(`git init -q; git add -A; git commit -qm one; seq 15000 > a.lock; echo last > z.js
     git add -A; mkdir fresh; echo 'code();' > fresh/new.js; ln -s ../../mark.sh fresh/link`);
-  const [first, second, staged, fresh] = await p.outputs();
+  const [first, staged, fresh] = await p.outputs();
   assert.match(
     first,
     /^\[4 changed files]\nA a.lock\nM z.js\n\?\? fresh\/link\n\?\? fresh\/new.js\n\n/,
   );
-  const [, start] = /^([^]*)\n\[cut: .*go on with offset=65436]$/.exec(first);
-  assert.equal((start + second).match(/^\+\d+$/gm).length, 15_000);
-  assert.match(second, /^\+last$[^]*^\+code\(\);$/m);
+  assert.match(first, /^\+last$[^]*^\+code\(\);$[^]*^\+1$/m, "a lock file comes last");
+  const offsets = [...first.matchAll(/offset=(\d+)/g)].map(([, at]) => Number(at));
+  const turn = together(
+    ...[0, ...offsets].map((offset) => call("git.diff", { base: "HEAD", offset })),
+  );
+  p.write({ ".ctx/dev.json": JSON.stringify([turn, "done"]) });
+  await p.sh("git update-index --assume-unchanged .ctx/dev.json");
+  const { events } = await p.inspect(await p.go());
+  const pages = events.filter(({ type }) => type === "tool_finished");
+  assert.equal(pages.flatMap(({ output }) => output.match(/^\+\d+$/gm)).length, 15_000);
+  for (const { output, shown } of pages) {
+    const lines = output.match(/^\+\d+$/gm).map(Number);
+    const { path, start_line, end_line } = shown.at(-1);
+    assert.deepEqual([path, start_line, end_line], ["a.lock", lines[0], lines.at(-1)]);
+  }
   assert.match(staged, /^\[not shown: the staged changes of 1 file/);
   assert.match(fresh, /^\+code\(\);$/m);
   assert.doesNotMatch(fresh, /bin\/sh/);

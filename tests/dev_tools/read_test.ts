@@ -97,10 +97,13 @@ Deno.test("a search says what matched, and what it did not search", async () => 
   assert.match(huge, /^\[not searched, as they are over 50 MB: big\/huge\.log]/);
   assert.match(binary, /^\[not searched, as they are binary: bin\/a\.dat]/);
   assert.match(accents, /^enc\/nfd\.md:1: .*\n\[.*not UTF-8.*`encoding`.*enc\/stray\.md]$/);
-  assert.match(wide, /^wide\.js:1: .*start_column=90001]$/);
-  assert.equal(reached, "needle");
-  assert.match(cut, /^x+\n\[cut: truncated; go on with start_line=1, start_column=65437]$/);
-  assert.match(stray, /^Zürich\ncaf\ufffd\n\[enc\/stray\.md: line 2 .* not UTF-8.*`encoding`/);
+  assert.match(wide, /^wide\.js:1: …x+needle… .*start_column=90001]$/);
+  assert.equal(reached, "1\tneedle\n[lines 1-1 of 1]");
+  assert.match(cut, /^1\tx{65000,}\n\[cut: .*go on with start_line=1, start_column=65\d+]$/);
+  assert.match(
+    stray,
+    /^1\tZürich\n2\tcaf\ufffd\n.*\n\[enc\/stray\.md: line 2 .* not UTF-8.*`encoding`/,
+  );
   assert.equal(none, "[no matches]");
 });
 

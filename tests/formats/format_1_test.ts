@@ -86,11 +86,13 @@ Deno.test("the journal shows its runs, and the paused one resumes to its end", a
   await assertWhole(p, paused.id);
 });
 
-Deno.test("the exported run imports and replays", async () => {
+Deno.test("the exported run imports, and a replay names the result that has another form", async () => {
   const file = { "run.json": Deno.readFileSync(join(FIXTURES, "run.json")) };
   using p = project({ ...filesIn("workspace"), ...file });
-  const { matches, model_turns } = await p.json(["agent", "replay", "run.json"]);
-  assert.deepEqual([matches, model_turns], [true, 7]);
+  // That release gave a file's lines without their numbers.
+  const { difference } = await p.json(["agent", "replay", "run.json"], { code: 1 });
+  assert.equal(difference.description, "agent lead: the result of workspace.read, call 1, changed");
+  assert.match(difference.diff, /^-1\.0$[^]*^\+1\t1\.0$/m);
   const { outcome, run } = await p.json(["agent", "import", "run.json"]);
   assert.equal(outcome, "added");
   await assertWhole(p, run.id);

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { parseCutJson } from "../../lib/models/extractive/cut_json.ts";
 import { createModel } from "../../lib/models/mod.ts";
 import { conversation, tool } from "./adapters.ts";
 
@@ -14,17 +13,16 @@ const FILES = {
 function retrieval({ name, arguments: given }) {
   if (name === GET.name) {
     const { id } = JSON.parse(given);
-    return JSON.stringify({ id, source_id: id, body: FILES[id] });
+    return JSON.stringify({ id, path: id, body: FILES[id] });
   }
   const hit = (id) => ({
     id,
-    source_id: id,
+    path: id,
     snippet: `upload in ${id}`,
-    start_line: 7,
-    end_line: 7,
+    lines: "7-7",
   });
   return JSON.stringify({
-    results: [hit("docs/net.md"), { id: "src/a.ts", source_id: "src/a.ts" }],
+    results: [hit("docs/net.md"), { id: "src/a.ts", path: "src/a.ts" }],
   });
 }
 
@@ -70,7 +68,10 @@ Deno.test("extractive falls back on snippets when a document cannot be read", as
 Deno.test("extractive says why it has nothing to quote", async () => {
   assert.match((await ask([GET], retrieval)).text, /has no search tool/);
   assert.match((await ask([SEARCH, GET], () => '{"results":[]}')).text, /Nothing in the index/);
-  assert.match((await ask([SEARCH, GET], () => '{"results":[{"i')).text, /cut short/);
+  assert.match(
+    (await ask([SEARCH, GET], () => '{"results":[],"cut":"truncated"}')).text,
+    /cut short/,
+  );
   const failing = () => ({ text: "no index", isError: true });
   assert.match((await ask([SEARCH, GET], failing)).text, /docs.search failed: no index/);
 });
@@ -82,18 +83,4 @@ Deno.test("extractive finds the place in a huge line, in a script without spaces
   const { text } = await ask([SEARCH, GET], answer, "再試行は何回?");
   assert.match(text, /docs\/net.md:1\n> ….*再試行は三回です/);
   assert.ok(text.length < 1200);
-});
-
-Deno.test("JSON cut anywhere keeps what came before the cut", () => {
-  const body = 'a "b"\n\\ \u0001 é';
-  const whole = JSON.stringify({ id: "x", n: [1.5e3, true, { k: null }], body, z: 1 });
-  for (let length = 1; length < whole.length; length++) {
-    for (const mark of ["", "\n[cut: 9 bytes more]"]) {
-      const { value, cut } = parseCutJson(whole.slice(0, length) + mark);
-      assert.ok(cut && value, whole.slice(0, length));
-      if (length >= 9) assert.equal(value.id, "x");
-      if (typeof value.body === "string") assert.ok(body.startsWith(value.body));
-      if (length > whole.indexOf(',"z"')) assert.equal(value.body, body);
-    }
-  }
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { agentProject } from "../support/agents.ts";
+import { agentProject, wholeLine } from "../support/agents.ts";
 import { mockResponses } from "../support/mock_responses.ts";
 
 const WINDOW = 8000;
@@ -37,7 +37,7 @@ for (
     assert.equal(outputsOf(last).length, 100);
     assert.equal(
       outputsOf(last).at(-1),
-      PAGE,
+      wholeLine(PAGE),
       "the model reads each result before it is shortened",
     );
     const steps = events.filter(({ type }) => type === "context_compacted").length;
@@ -55,7 +55,7 @@ Deno.test("a shortened result reopens as it first was, and a resume sends the sa
     if (outage) return { fault: 500 };
     return outputsOf(body).length > 15
       ? { text: "done" }
-      : { calls: [{ name: "runtime_reopen", arguments: { result: 1, offset: 1990 } }] };
+      : { calls: [{ name: "runtime_reopen", arguments: { result: 1, offset: 1992 } }] };
   });
   using p = workspace(mock, { context_tokens: WINDOW });
   const failed = await p.go([], { code: 1 });
@@ -65,7 +65,7 @@ Deno.test("a shortened result reopens as it first was, and a resume sends the sa
   p.write({ p: "changed since" });
   await p.resume(failed);
   assert.deepEqual(mock.requests[sent], mock.requests[sent - 1]);
-  assert.equal(outputsOf(mock.requests.at(-1)).at(-1), "0123456789");
+  assert.equal(outputsOf(mock.requests.at(-1)).at(-1), "0123456789\n[lines 1-1 of 1]");
 });
 
 Deno.test("a request that cannot be made to fit fails clearly", async () => {

@@ -101,7 +101,10 @@ Deno.test("--events prints the journal as JSON lines, and a signal leaves a run 
 
 Deno.test("a result is cut on a character at its bound, and a long one is stored as an artifact", async () => {
   const bounded = (name, max_output_bytes) =>
-    binding(name, "builtin.workspace.read", { restrictions: { max_output_bytes } });
+    binding(name, "builtin.scoped_file_read", {
+      config: { root: "." },
+      restrictions: { max_output_bytes },
+    });
   const text = "é".repeat(50_000);
   using p = agentProject({
     a: {

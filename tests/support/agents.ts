@@ -57,3 +57,6 @@ export function agentProject(agents, { config, files } = {}) {
 
 /** What the library needs to open a {@link project} without touching the real home folder. */
 export const locationsOf = ({ root, globalDir, stateDir }) => ({ cwd: root, globalDir, stateDir });
+
+/** What `workspace.read` gives for a file of one line. */
+export const wholeLine = (text) => `1\t${text}\n[lines 1-1 of 1]`;

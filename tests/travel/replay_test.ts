@@ -45,7 +45,7 @@ Deno.test("the first difference in prompt, schema, authority, result or end is a
       /^\+ {2}"network": "denied"/m,
     ],
     [binding("mark", "builtin.command", { config }), /tool mark of lead/, /^\+.*"echo"/m],
-    [{ "long.txt": "another\n" }, /result of workspace\.read, call 1/, /^\+another$/m],
+    [{ "long.txt": "another\n" }, /result of workspace\.read, call 1/, /^\+1\tanother$/m],
     [agent("lead", { execution: { max_turns: 1 } }), /ends otherwise/, /^\+.*turn_budget/m],
   ];
   for (const [files, description, diff] of cases) {
@@ -56,7 +56,7 @@ Deno.test("the first difference in prompt, schema, authority, result or end is a
   }
   p.write({ "long.txt": "\x1b[2Jgone\n" });
   const { stdout } = await p.ok(["agent", "replay", file], { code: 1 });
-  assert.match(stdout, /differs: .*\n--- recorded\n\+\+\+ today\n[^]*^\+\\u001b\[2Jgone/m);
+  assert.match(stdout, /differs: .*\n--- recorded\n\+\+\+ today\n[^]*^\+1\t\\u001b\[2Jgone/m);
 });
 
 Deno.test("denials, refused calls, reused ids and records that stop short all replay", async () => {
@@ -121,7 +121,7 @@ Deno.test("shortened results, an overflow and a failed child replay as they happ
   const library = openWorkspace({ ...locationsOf(p), providers: { failing: () => ({ respond }) } });
   const run = await library.run("lead", "go");
   const outputs = library.inspect(run.id).tool_invocations.map(({ output }) => output);
-  assert.match(outputs.slice(3).join(), /^word [^]*helper failed: no$/);
+  assert.match(outputs.slice(3).join(), /^1\tword [^]*helper failed: no$/);
   assert.equal(failures.length, 0);
   const { difference, calls_compared } = await library.replay(run.id);
   assert.deepEqual([difference, calls_compared], [null, 6]);
@@ -198,7 +198,7 @@ Deno.test("searches match once the index holds the run's own edit", async () => 
     },
   });
   const { id } = await p.go(["--approve", "workspace_write"]);
-  assert.equal((await p.replay(id)).calls_affected, 2);
+  assert.equal((await p.replay(id)).calls_affected, 1);
   p.write({ "docs/b.md": "no tax" });
   assert.match((await p.replay(id, 1)).difference.diff, /^\+.*no tax/m);
 });

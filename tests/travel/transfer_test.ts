@@ -226,7 +226,7 @@ Deno.test("artifacts travel, and a secret does not, even one that was unset in t
   await b.import(file);
   const [{ id }] = (await b.inspect(run)).artifacts;
   const { stdout } = await b.ok(["agent", "inspect", run.id, "--artifact", String(id)]);
-  assert.equal(stdout.trimEnd(), `[redacted:TOKEN]\n${"é".repeat(50_000)}`);
+  assert.equal(stdout.trimEnd(), `1\t[redacted:TOKEN]\n2\t${"é".repeat(50_000)}\n[lines 1-2 of 2]`);
 });
 
 Deno.test("an export to what names no file is refused", async () => {

@@ -2,7 +2,6 @@
 import { isObject, type Json } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
 import type { ModelRequest } from "../model.ts";
-import { parseCutJson } from "./cut_json.ts";
 
 export const SEARCH = "builtin.retrieval.search";
 export const GET = "builtin.retrieval.get";
@@ -12,7 +11,7 @@ export interface Hit {
   id: string;
   path: string;
   snippet: string;
-  /** The lines of its best chunk, from 1. */
+  /** The lines of its snippet, from 1. */
   lines?: [first: number, last: number];
   stale?: boolean;
   /** The tool that found it, and its place in that tool's results. */
@@ -31,12 +30,20 @@ export interface Evidence {
 
 function hitOf(result: Json, rank: number, foundBy: string): Hit[] {
   if (!isObject(result) || typeof result.id !== "string") return [];
-  const { id, source_id, title, snippet, start_line: first, end_line: last } = result;
-  const path = source_id ?? title;
+  const { id, path, snippet, lines } = result;
   if (typeof path !== "string") return [];
   const hit: Hit = { id, path, snippet: typeof snippet === "string" ? snippet : "", foundBy, rank };
-  if (typeof first === "number" && typeof last === "number") hit.lines = [first, last];
+  const [first, last] = String(lines).split("-").map(Number);
+  if (first && last) hit.lines = [first, last];
   return [{ ...hit, stale: result.stale === true }];
+}
+
+function parsed(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // An error, or a result that a very small bound has cut.
+  }
 }
 
 export function gatherEvidence({ messages, tools }: ModelRequest): Evidence {
@@ -46,7 +53,7 @@ export function gatherEvidence({ messages, tools }: ModelRequest): Evidence {
   for (const message of messages) {
     if (message.role !== "tool") continue;
     const tool = calls.find(({ id }) => id === message.callId)?.name ?? "";
-    const { value, cut } = parseCutJson(message.text);
+    const value = parsed(message.text);
     if (message.isError || !isObject(value)) {
       const what = message.isError ? "failed" : "gave no JSON";
       failures.push(`${tool} ${what}: ${oneLine(message.text, 300)}`);
@@ -54,13 +61,14 @@ export function gatherEvidence({ messages, tools }: ModelRequest): Evidence {
       const results = Array.isArray(value.results) ? value.results : [];
       const found = results.flatMap((result, rank) => hitOf(result, rank, tool));
       for (const hit of found) if (!hits.has(hit.id)) hits.set(hit.id, hit);
-      if (cut && !found.length) failures.push(`${tool} was cut short: raise max_output_bytes`);
+      if (value.cut && !found.length) {
+        failures.push(`${tool} was cut short: raise max_output_bytes`);
+      }
     } else if (typeof value.body === "string") {
       const { body } = value;
       const hit = hits.get(String(value.id));
-      const bodyWasCut = cut && Object.keys(value).at(-1) === "body";
       if (!hit) continue;
-      hit.body = bodyWasCut ? body.slice(0, body.lastIndexOf("\n") + 1) : body;
+      hit.body = body;
       hit.firstLine = typeof value.start_line === "number" ? value.start_line : 1;
     }
   }

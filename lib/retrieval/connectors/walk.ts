@@ -7,6 +7,8 @@ export interface WalkedFile {
   /** Relative to the root, with forward slashes. */
   path: string;
   absolute: string;
+  /** Only in a walk with `links`. */
+  isLink?: boolean;
 }
 
 /** Options of {@link walkFiles}. Paths are relative to the root, with forward slashes. */
@@ -17,6 +19,8 @@ export interface WalkOptions {
   skip?(relativePath: string, isDirectory: boolean): boolean;
   /** Whether to follow a symlink to this real path. Without it, none is followed. */
   follow?(target: string): boolean;
+  /** Gives each symlink that is not followed as an entry of its own. */
+  links?: boolean;
   /** Hears of each folder below the start that cannot be listed. The walk goes on. */
   unreadable?(relativePath: string, error: unknown): void;
   /** Walks only the files and folders that this passes. */
@@ -71,7 +75,9 @@ export function walkFiles(
       const [path, absolute] = [folder + entry.name, base + entry.name];
       if (options.reaches?.(path) === false) continue;
       const target = entry.isSymlink ? linkTarget(absolute, options.follow) : undefined;
-      const { isFile, isDirectory } = target?.info ?? entry;
+      const isLink = options.links && entry.isSymlink && !target;
+      const { isFile, isDirectory } = target?.info ??
+        (isLink ? { isFile: true, isDirectory: false } : entry);
       if (
         entry.name === ".git" || (!isFile && !isDirectory) || options.skip?.(path, isDirectory) ||
         rules?.ignores(isFile ? path : `${path}/`)
@@ -79,7 +85,7 @@ export function walkFiles(
         if (!entry.isFile) options.leftOut?.(path);
         continue;
       }
-      if (isFile) yield { path, absolute };
+      if (isFile) yield isLink ? { path, absolute, isLink } : { path, absolute };
       else if (!target) yield* walk(`${path}/`, absolute, rules);
       else if (!followed.has(target.real) && !base.startsWith(join(target.real, sep))) {
         // Each linked folder once, and never one that we are in: links can form cycles.

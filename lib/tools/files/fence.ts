@@ -1,6 +1,6 @@
 // Our own check on paths. Deno's grant is the outer fence, but it follows symlinks out of a granted
 // folder and cannot leave out `.git` or `.env` inside one; this is the only guard against those.
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { CtxError } from "../../base/errors.ts";
 import { isInside, isSecretName, portablePath, realPath } from "../../base/paths.ts";
@@ -65,6 +65,21 @@ export function whyNotWritable(fence: Fence, path: string): string | undefined {
     names.slice(-2).join("/") === "config/ctx.toml" ||
     fence.readOnly.some((kept) => isInside(folded(kept), folded(path)));
   if (isOurs) return "an agent cannot change its own config, scripts or harness";
+}
+
+/**
+ * {@link whyHidden} for a walk, which has passed every folder above an entry and so need only look at
+ * its name. It is given paths from the root, with slashes.
+ */
+export function hiddenEntries(fence: Fence): (path: string) => boolean {
+  const starts = [fence.indexPath, ...fence.hidden].map((path) => folded(basename(path)));
+  return (path) => {
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    const plain = /^[\w.-]*\w$/.test(name) ? name.toLowerCase() : undefined;
+    const mayBeHidden = plain === undefined || plain.startsWith(".") || isSecretName(plain) ||
+      starts.some((start) => plain.startsWith(start));
+    return mayBeHidden && whyHidden(fence, resolve(fence.root, path)) !== undefined;
+  };
 }
 
 function isAllowed({ allowed }: Fence, given: string): boolean {

@@ -8,9 +8,11 @@ import {
   type Implementation,
   typed,
 } from "../implementation.ts";
+import { OFFSET } from "../output.ts";
 import { fileScope, scopePaths } from "./scope.ts";
 
 const code = () => import("./read_backend.ts");
+const treeCode = () => import("./tree_backend.ts");
 
 function reading(binding: Binding, root?: string) {
   const { scope, reach } = fileScope(binding, root);
@@ -26,12 +28,10 @@ function reading(binding: Binding, root?: string) {
 /** The `path` argument of a tool that takes one file of the workspace. */
 export const FILE_PATH = {
   type: "string",
-  description: "The file's path, relative to the workspace",
+  description: "Relative to the workspace",
 } as const;
-const FOLDER_PATH = {
-  type: "string",
-  description: "A folder, relative to the workspace; by default all of it",
-} as const;
+const FOLDER_PATH = { type: "string", description: "A folder; by default the workspace" } as const;
+const GLOB = { type: "string", maxLength: 256, description: "Such as *.ts, or !tests/**" } as const;
 
 const pageParameters = (root: string) =>
   objectSchema({
@@ -65,16 +65,14 @@ export const workspaceRead: Implementation = {
   define: (binding) =>
     typed({
       ...reading(binding),
-      description: "Read a text file, or a range of its lines.",
+      description:
+        "Read a file, or some of its lines. Each comes after its number and a tab. Also reads images, PDF and Office files.",
       parameters: READ,
       load: async (...at) => (await code()).readBackend(...at),
     }),
 };
 
-const LIST = objectSchema({
-  path: FOLDER_PATH,
-  glob: { type: "string", maxLength: 256, description: "Only matching files, such as **/*.ts" },
-});
+const LIST = objectSchema({ path: FOLDER_PATH, glob: GLOB, offset: OFFSET });
 export type ListArguments = ValueOf<typeof LIST>;
 
 export const workspaceList: Implementation = {
@@ -82,21 +80,21 @@ export const workspaceList: Implementation = {
   define: (binding) =>
     typed({
       ...reading(binding),
-      description: "List the files under a folder, less those that .gitignore names.",
+      description: "List files, less those that git ignores.",
       parameters: LIST,
-      load: async (...at) => (await code()).listBackend(...at),
+      load: async (...at) => (await treeCode()).listBackend(...at),
     }),
 };
 
 const GREP = objectSchema({
-  query: { type: "string", minLength: 1, description: "Literal, case-sensitive text" },
-  path: FOLDER_PATH,
-  limit: {
-    type: "integer",
-    minimum: 1,
-    maximum: 1000,
-    description: "The most lines; by default 100",
-  },
+  query: { type: "string", minLength: 1, description: "Literal text, unless regex is set" },
+  regex: { type: "boolean" },
+  ignore_case: { type: "boolean" },
+  path: { type: "string", description: "A file or folder" },
+  glob: GLOB,
+  context: { type: "integer", minimum: 0, maximum: 100, description: "Lines around each match" },
+  limit: { type: "integer", minimum: 1, maximum: 1000 },
+  offset: OFFSET,
 }, ["query"]);
 export type GrepArguments = ValueOf<typeof GREP>;
 
@@ -105,8 +103,8 @@ export const workspaceSearch: Implementation = {
   define: (binding) =>
     typed({
       ...reading(binding),
-      description: "Find the lines that contain an exact text. Gives path:line: text.",
+      description: "Find lines in files. Gives path:line: text.",
       parameters: GREP,
-      load: async (...at) => (await code()).grepBackend(...at),
+      load: async (...at) => (await treeCode()).grepBackend(...at),
     }),
 };

@@ -1,93 +1,111 @@
-import { join } from "node:path";
+// Walks the workspace in the Worker, and lists it for `workspace.list`.
 import picomatch from "picomatch";
 import { CtxError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import { portablePath } from "../../base/paths.ts";
-import { count, headBytes, utf8 } from "../../base/text.ts";
+import { count } from "../../base/text.ts";
+import { isIgnored, type RulesOf } from "../../retrieval/connectors/gitignore.ts";
 import { type WalkedFile, walkFiles } from "../../retrieval/connectors/walk.ts";
 import type { ToolResult } from "../backend.ts";
-import { type Fence, type FileCall, locate, UNKNOWN_REPOSITORY, whyHidden } from "./fence.ts";
+import { fittingLines, shownPath, someOf } from "../output.ts";
+import { type Fence, type FileCall, hiddenEntries, locate, UNKNOWN_REPOSITORY } from "./fence.ts";
+import type { ListArguments } from "./read_spec.ts";
 
-/** How many files or folders a note names. */
-const MAX_NAMED = 8;
+/** How many paths open a listing that is too long to give whole, and how many folders it names. */
+const [OVERVIEW_PATHS, OVERVIEW_FOLDERS] = [150, 30];
 
-/** The file at `path`, or the files under it. `unreadable` hears of folders that cannot be listed. */
-export function filesAt(
-  fence: Fence,
-  path: string,
-  unreadable: (folder: string) => void,
-): Iterable<WalkedFile> {
-  const absolute = locate(fence, path, "read");
-  const info = statIfPresent(absolute);
-  if (!info) throw new CtxError("not_found", `${path} does not exist`);
-  const under = portablePath(fence.root, absolute);
-  if (!info.isDirectory) return [{ path: under, absolute }];
-  const rulesOf = (folder: string) => {
-    const rules = fence.gitRules?.get(folder);
+function rulesIn({ gitRules }: Fence): RulesOf {
+  return (folder) => {
+    const rules = gitRules?.get(folder);
     if (rules) return rules;
     throw new CtxError(UNKNOWN_REPOSITORY, "a repository appeared meanwhile; try again");
   };
-  return walkFiles(fence.root, rulesOf, {
-    under: under === "." ? undefined : under,
-    skip: (relative) => whyHidden(fence, join(fence.root, relative)) !== undefined,
-    unreadable: (folder) => unreadable(`${folder}/`),
-  });
 }
 
-/** A path as one line of a result. */
-export function shownPath(path: string): string {
-  return /\p{Cc}/u.test(path) ? JSON.stringify(path) : path;
+/** What a call's `path` and `glob` choose. A glob with no slash matches names at any depth. */
+export function filesAt(
+  fence: Fence,
+  { path, glob }: { path?: string; glob?: string },
+  unreadable: (folder: string) => void,
+): { under: string; files: IteratorObject<WalkedFile> } {
+  const absolute = locate(fence, path || ".", "read");
+  const info = statIfPresent(absolute);
+  if (!info) throw new CtxError("not_found", `${path} does not exist`);
+  const base = portablePath(fence.root, absolute);
+  const under = base === "." ? "" : `${base}/`;
+  const files = Iterator.from(
+    !info.isDirectory ? [{ path: base, absolute }] : walkFiles(fence.root, rulesIn(fence), {
+      under,
+      links: true,
+      skip: hiddenEntries(fence),
+      unreadable: (folder) => unreadable(`${folder}/`),
+    }),
+  );
+  if (!glob) return { under, files };
+  const pattern = glob.replace(/^!/, "").normalize();
+  const isMatch = picomatch(pattern, { dot: true, basename: !pattern.includes("/") });
+  const matches = (path: string) =>
+    isMatch(path.normalize()) || isMatch(path.slice(under.length).normalize());
+  return { under, files: files.filter(({ path }) => matches(path) !== glob.startsWith("!")) };
 }
 
-/** The first few of `names`, and how many more there are. */
-export function someOf(names: readonly string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-  return names.slice(0, MAX_NAMED).map(shownPath).join(", ") + more;
-}
-
-/** As many of `lines` as fit in `maxBytes` together with the notes on that many. */
-export function fittingLines(
-  lines: readonly string[],
-  maxBytes: number,
-  notesFor: (shown: number) => string[],
-): { text: string; shown: number } {
-  let [shown, size] = [0, 0];
-  while (shown < lines.length && size <= maxBytes) size += utf8(lines[shown++]!).length + 1;
-  while (true) {
-    const text = [...lines.slice(0, shown), ...notesFor(shown)].join("\n");
-    if (shown <= 1 || headBytes(text, maxBytes).length === text.length) return { text, shown };
-    shown -= Math.ceil(shown / 50);
+/** Where a symlink leads, with a slash after a folder; undefined if no tool may follow it. */
+export function linkTarget(fence: Fence, path: string): string | undefined {
+  try {
+    const real = locate(fence, path, "read");
+    const [target, { isDirectory }] = [portablePath(fence.root, real), Deno.statSync(real)];
+    if (target !== "." && isIgnored(rulesIn(fence), fence.root, target, isDirectory)) return;
+    return isDirectory ? `${target}/` : target;
+  } catch {
+    // It dangles, or leads to a place that is off limits.
   }
 }
 
-/** Says what a listing of the folder `under` leaves out, by the folders that hold most of it. */
-function cutNote(rest: readonly string[], under: string): string {
-  const folderOf = (path: string) => path.slice(0, path.indexOf("/", under.length) + 1) || under;
-  const folders = [...Map.groupBy(rest, folderOf)].sort(([, a], [, b]) => b.length - a.length)
-    .map(([folder, { length }]) => `${folder || "./"} (${length})`);
-  const files = count(rest.length, "more file");
-  return `[cut: truncated; ${files}, in ${someOf(folders)}; narrow path or glob]`;
+function depthOf({ path }: WalkedFile): number {
+  let depth = 0;
+  for (let at = 0; (at = path.indexOf("/", at) + 1);) depth++;
+  return depth;
 }
 
-/** The files under a folder, one on each line. A glob with no slash matches names at any depth. */
-export function list(
-  { fence, args, maxBytes }: FileCall<{ path?: string; glob?: string }>,
-): ToolResult {
-  const folder = args.path || ".";
-  const base = portablePath(fence.root, locate(fence, folder, "read"));
-  const under = base === "." ? "" : `${base}/`;
-  const glob = args.glob?.normalize();
-  const isMatch = glob && picomatch(glob, { dot: true, basename: !glob.includes("/") });
-  const matches = (path: string) => !isMatch || isMatch(path.normalize());
+/** Says what a listing of the folder `under` leaves out, by the folders that hold most of it. */
+function cutNote(rest: readonly WalkedFile[], under: string, offset: number): string {
+  const folderOf = ({ path }: WalkedFile) =>
+    path.slice(0, path.indexOf("/", under.length) + 1) || under;
+  const folders = [...Map.groupBy(rest, folderOf)].sort(([, a], [, b]) => b.length - a.length)
+    .map(([folder, { length }]) => `${folder || "./"} (${length})`);
+  return `[cut: truncated; ${count(rest.length, "more file")}, in ${
+    someOf(folders, OVERVIEW_FOLDERS)
+  }; narrow path or glob, or go on with offset=${offset}]`;
+}
+
+/** The files under a folder, one on each line. Too many for one result come shallowest first. */
+export function list({ fence, args, maxBytes }: FileCall<ListArguments>): ToolResult {
+  const { offset = 0 } = args;
   const closed: string[] = [];
-  const paths = Array.from(filesAt(fence, folder, (name) => closed.push(name)), ({ path }) => path)
-    .filter((path) => matches(path) || matches(path.slice(under.length)));
-  const { text, shown } = fittingLines(paths.map(shownPath), maxBytes - 1, (shown) => [
-    ...shown < paths.length ? [cutNote(paths.slice(shown), under)] : [],
+  const { under, files } = filesAt(fence, args, (name) => closed.push(name));
+  let all = files.toArray();
+  const isTooLong = all.reduce((size, { path }) => size + path.length + 1, 0) > maxBytes;
+  if (isTooLong) {
+    all = [...Map.groupBy(all, depthOf)].sort(([a], [b]) => a - b).flatMap(([, level]) => level);
+  }
+  const rest = all.slice(offset);
+  const lines = rest.values().take(isTooLong && !offset ? OVERVIEW_PATHS : maxBytes >> 1)
+    .map(({ path, isLink }) =>
+      isLink
+        ? `${shownPath(path)} -> ${shownPath(linkTarget(fence, path) ?? "[cannot be read]")}`
+        : shownPath(path)
+    ).toArray();
+  const { text, shown } = fittingLines(lines, maxBytes - 1, (shown) => [
+    ...shown < rest.length ? [cutNote(rest.slice(shown), under, offset + shown)] : [],
     ...closed.length ? [`[not listed, as they cannot be read: ${someOf(closed)}]`] : [],
   ]);
   return {
-    content: text ? `${text}\n` : "[no files]",
-    shown: paths.slice(0, shown).map((path) => ({ path, digest: "" })),
+    content: text
+      ? `${text}\n`
+      : all.length
+      ? `[nothing at that offset: ${count(all.length, "file")} in all]`
+      : "[no files]",
+    details: { files: all.length },
+    shown: rest.slice(0, shown).map(({ path }) => ({ path, digest: "" })),
   };
 }

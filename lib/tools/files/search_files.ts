@@ -1,92 +1,123 @@
-// `workspace.search`, in the Worker.
+// `workspace.search`, in the Worker: finds the lines. grep_result.ts hides secrets and words the result.
 import { CtxError } from "../../base/errors.ts";
-import { readBytes } from "../../base/files.ts";
-import { fingerprint } from "../../base/hash.ts";
+import { MIB, readBytes } from "../../base/files.ts";
 import { decodeText, looksBinary, withLf } from "../../base/text.ts";
-import type { Passage } from "../../core/events.ts";
-import type { ToolResult } from "../backend.ts";
 import type { FileCall } from "./fence.ts";
+import {
+  type Finder,
+  lineEnd,
+  literalFinder,
+  type MatchedLine,
+  matchedLines,
+} from "./find_lines.ts";
 import { MAX_FILE_BYTES } from "./read_file.ts";
-import { filesAt, fittingLines, shownPath, someOf } from "./read_tree.ts";
+import type { GrepArguments } from "./read_spec.ts";
+import { filesAt, linkTarget } from "./read_tree.ts";
 
-/** Longer lines, as in minified files, are left out whole: a cut could split a secret. */
-const MAX_LINE = 1000;
+export type GrepCall = FileCall<GrepArguments>;
 
-/** Each line that a match of one of `forms` lies on, as `line: text`. */
-function* matchingLines(text: string, forms: readonly string[]): Generator<string> {
-  const places = forms.map((form) => text.indexOf(form));
-  let [start, number] = [0, 1];
-  while (places.some((at) => at >= 0)) {
-    const at = Math.min(...places.filter((at) => at >= 0));
-    const which = places.indexOf(at);
-    const matchEnd = at + forms[which]!.length;
-    for (; start < matchEnd; number++) {
-      const newline = text.indexOf("\n", start);
-      const end = newline < 0 ? text.length : newline;
-      if (end >= at) {
-        const column = Math.max(0, at - start) + 1;
-        yield `${number}: ${
-          end - start > MAX_LINE
-            ? `[a line of ${end - start} characters; the match is at start_column=${column}]`
-            : text.slice(start, end)
-        }`;
-      }
-      start = end + 1;
-    }
-    // Only a match that reaches a further line has anything to add.
-    places[which] = text.indexOf(forms[which]!, Math.max(at + 1, start - forms[which]!.length + 1));
-  }
+/** Lines of a file that follow each other: some that match, and their context. */
+export interface Stretch {
+  path: string;
+  first: number;
+  text: string;
+  /** For each line that matches, by its number, the column of the first match. */
+  columns: Map<number, number>;
 }
 
-/** The lines that hold a literal text, as `path:line: text`, then what could not be searched. */
-export function grep(
-  { fence, args, maxBytes }: FileCall<{ query: string; path?: string; limit?: number }>,
-): ToolResult {
-  const passages: Passage[] = [];
-  const { limit = 100 } = args;
-  const query = withLf(args.query);
-  const forms = [...new Set([query, query.normalize("NFC"), query.normalize("NFD")])];
-  const hits: string[] = [];
-  const missed: Record<string, string[]> = {};
-  const miss = (why: string, path: string) => void (missed[why] ??= []).push(path);
+export interface Found {
+  /** Those of the matching lines that were asked for. */
+  stretches: Stretch[];
+  /** How many lines match in each file that has any, in order. */
+  counts: Map<string, number>;
+  /** What was not searched, or not wholly, by the reason. */
+  missed: Map<string, string[]>;
+}
+
+const DEFAULT_LIMIT = 100;
+
+/** Gives a function that reads a file. Most fit one buffer, which saves a third of the time. */
+function fileReader(): (path: string) => Uint8Array {
+  const buffer = new Uint8Array(MIB);
+  return (path) => {
+    const file = Deno.openSync(path);
+    let size = 0;
+    try {
+      for (let read; size < MIB && (read = file.readSync(buffer.subarray(size)));) size += read;
+    } finally {
+      file.close();
+    }
+    return size < MIB ? buffer.subarray(0, size) : readBytes(path, MAX_FILE_BYTES);
+  };
+}
+
+function stretchesOf(path: string, text: string, lines: MatchedLine[], context: number): Stretch[] {
+  const all: (Stretch & { start: number; end: number })[] = [];
+  for (const { number, column, ...place } of lines) {
+    let [first, start, end] = [number, place.start, place.end];
+    for (; start > 0 && first > number - context; first--) {
+      start = start > 1 ? text.lastIndexOf("\n", start - 2) + 1 : 0;
+    }
+    for (let more = context; more > 0 && end + 1 < text.length; more--) {
+      end = lineEnd(text, end + 1);
+    }
+    const last = all.at(-1);
+    if (last && start <= last.end + 1) last.end = end;
+    else all.push({ path, first, start, end, text: "", columns: new Map() });
+    all.at(-1)!.columns.set(number, column);
+  }
+  return all.map(({ start, end, ...rest }) => ({ ...rest, text: text.slice(start, end) }));
+}
+
+export function searchFiles({ fence, args }: GrepCall, finder: Finder, spans: boolean): Found {
+  const { query, limit = DEFAULT_LIMIT, offset = 0, context = 0 } = args;
+  const found: Found = { stretches: [], counts: new Map(), missed: new Map() };
+  const miss = (why: string, path: string) => void found.missed.getOrInsert(why, []).push(path);
   const unreadable = (path: string) => miss("not searched, as they cannot be read", path);
+  const isAscii = !/\P{ASCII}/u.test(query);
+  const read = fileReader();
+  const { under, files } = filesAt(fence, args, unreadable);
 
   function textOf(path: string, absolute: string): string | undefined {
     let bytes: Uint8Array;
     try {
-      bytes = readBytes(absolute, MAX_FILE_BYTES);
+      // A walk finds only regular files, but one that is named may be a pipe.
+      bytes = under === `${path}/` ? readBytes(absolute, MAX_FILE_BYTES) : read(absolute);
     } catch (error) {
       if (!(error instanceof CtxError && error.code === "too_large")) return unreadable(path);
       return miss(`not searched, as they are over ${MAX_FILE_BYTES / 1e6} MB`, path);
     }
     if (looksBinary(bytes, fence.encoding)) return miss("not searched, as they are binary", path);
     const { text, fault, encoding } = decodeText(bytes, fence.encoding);
-    if (fault && /\P{ASCII}/u.test(query)) {
+    if (fault && !isAscii) {
       const hint = "set `encoding` in [workspace] if they have another";
       miss(`searched except for bytes that are not ${encoding.toUpperCase()}; ${hint}`, path);
     }
     return withLf(text);
   }
 
-  for (const { path, absolute } of filesAt(fence, args.path || ".", unreadable)) {
-    for (const line of matchingLines(textOf(path, absolute) ?? "", forms)) {
-      passages.push({ path, digest: fingerprint(line).slice(0, 8) });
-      if (hits.push(`${shownPath(path)}:${line}`) > limit) break;
+  let seen = 0;
+  for (const { path, absolute, isLink } of files) {
+    if (isLink) {
+      const target = linkTarget(fence, path);
+      if (target && !target.startsWith(under)) {
+        miss("symlinks lead here, which was not searched", target);
+      }
+      continue;
     }
-    if (hits.length > limit) break;
+    const text = textOf(path, absolute) ?? "";
+    const [before, wanted]: [number, MatchedLine[]] = [seen, []];
+    for (const line of matchedLines(text, finder, spans)) {
+      if (++seen > offset && seen <= offset + limit) wanted.push(line);
+    }
+    if (seen > before) found.counts.set(path, seen - before);
+    if (wanted.length) found.stretches.push(...stretchesOf(path, text, wanted, context));
   }
-  const notes = Object.entries(missed).map(([why, paths]) => `[${why}: ${someOf(paths)}]`);
-  if (hits.length === 0) {
-    return {
-      content: [...notes, notes.length ? "[no match in what was searched]" : "[no matches]"].join(
-        "\n",
-      ),
-    };
-  }
-  const { text, shown } = fittingLines(hits.slice(0, limit), maxBytes, (shown) => {
-    if (shown === hits.length) return notes;
-    const how = shown === limit ? "raise limit, or narrow" : "narrow";
-    return [`[cut: more than ${shown} lines match; ${how} path or query]`, ...notes];
-  });
-  return { content: text, shown: passages.slice(0, shown) };
+  return found;
+}
+
+/** Searches for a literal text. */
+export function grep(call: GrepCall): Found {
+  const { query, ignore_case } = call.args;
+  return searchFiles(call, literalFinder(query, ignore_case), /[\r\n]/.test(query));
 }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { decodeText, looksBinary, withLf } from "../../base/text.ts";
 import type { Fence } from "../files/fence.ts";
-import { shownPath } from "../files/read_tree.ts";
+import { shownPath } from "../output.ts";
 
 /** How much of the untracked files one diff holds. */
 const MAX_BYTES = 4_000_000;

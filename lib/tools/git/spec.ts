@@ -8,6 +8,7 @@ import {
   type Implementation,
   typed,
 } from "../implementation.ts";
+import { OFFSET } from "../output.ts";
 
 const code = () => import("./backend.ts");
 
@@ -32,14 +33,10 @@ export const gitStatus: Implementation = {
 };
 
 const DIFF = objectSchema({
-  base: {
-    type: "string",
-    maxLength: 256,
-    description: "A commit or branch to compare with, such as HEAD, or a range: main...HEAD",
-  },
-  staged: { type: "boolean", description: "Show what is staged, not the working files" },
-  path: { type: "string", description: "Only this file or folder, relative to the workspace" },
-  offset: { type: "integer", minimum: 0, description: "Where to go on, as a cut result says" },
+  base: { type: "string", maxLength: 256, description: "A commit, or a range: main...HEAD" },
+  staged: { type: "boolean" },
+  path: { type: "string" },
+  offset: OFFSET,
 });
 
 export type DiffArguments = ValueOf<typeof DIFF>;
@@ -49,8 +46,29 @@ export const gitDiff: Implementation = {
   define: (binding) =>
     typed({
       ...asking(binding),
-      description: "Show changes to tracked files as a diff; by default the unstaged ones.",
+      description:
+        "Name all changed files, then show their diffs; by default the unstaged changes.",
       parameters: DIFF,
       load: async (...at) => (await code()).diffBackend(...at),
+    }),
+};
+
+const LOG = objectSchema({
+  range: { type: "string", maxLength: 256, description: "A commit, or a range: main..HEAD" },
+  path: { type: "string" },
+  limit: { type: "integer", minimum: 1, maximum: 1000, description: "1 gives the whole message" },
+  offset: OFFSET,
+});
+
+export type LogArguments = ValueOf<typeof LOG>;
+
+export const gitLog: Implementation = {
+  ...builtin("git.log"),
+  define: (binding) =>
+    typed({
+      ...asking(binding),
+      description: "List commits, newest first.",
+      parameters: LOG,
+      load: async (...at) => (await code()).logBackend(...at),
     }),
 };

@@ -1,88 +1,82 @@
+// `search` and `get` as a run's model is given them: only what it can use, and nothing that differs
+// between two checkouts of the same files, so that a replay can compare them as they are.
 import { CtxError } from "../../base/errors.ts";
-import { fingerprint } from "../../base/hash.ts";
-import {
-  fromColumn,
-  headLines,
-  lineCount,
-  type LineRange,
-  linesIn,
-} from "../../base/line_range.ts";
-import { utf8 } from "../../base/text.ts";
-import type { BoundTool } from "../implementation.ts";
-import type { GetArguments, SearchArguments } from "./spec.ts";
+import { lineCount, linesIn } from "../../base/line_range.ts";
+import { redactDeep } from "../../base/secrets.ts";
+import { count } from "../../base/text.ts";
+import type { Workspace } from "../../config/workspace.ts";
 import { prepareQuery } from "../../retrieval/prepare_query.ts";
 import { selects } from "../../retrieval/source_filter.ts";
-import { markStale, workspacePath } from "../../retrieval/stale.ts";
+import { type Indexed, markStale, workspacePath } from "../../retrieval/stale.ts";
 import type { Backend, BackendSite } from "../backend.ts";
 import { sandboxFor } from "../builtin_worker.ts";
+import type { BoundTool } from "../implementation.ts";
+import { fits } from "../output.ts";
+import { digestOf, passageOf, redactLines } from "../passages.ts";
+import { fitted } from "./fitted.ts";
+import type { Excerpt } from "./read_index.ts";
+import type { GetArguments, SearchArguments } from "./schemas.ts";
 
-/**
- * A document with the lines of its body that were asked for, cut so that the whole stays valid JSON
- * within `maxBytes`. Unless that is all of the body, it says which lines it holds.
- */
-function fitted(
-  head: object,
-  lines: string,
-  range: LineRange,
-  total_lines: number,
-  maxBytes: number,
-): object {
-  const { start_line = 1 } = range;
-  const isRange = (range.start_line ?? range.end_line ?? range.start_column) !== undefined;
-  const whole = fromColumn(lines, range);
-  for (let room = maxBytes;;) {
-    const { text: body, next } = headLines(whole, range, room);
-    const end_line = start_line + lineCount(body) - 1;
-    const document = {
-      ...head,
-      ...isRange || next ? { start_line, end_line, total_lines } : {},
-      body,
-      ...next ? { cut: `truncated; go on with ${next}` } : {},
-    };
-    const size = utf8(JSON.stringify(document)).length;
-    if (size <= maxBytes || room <= 0) return document;
-    room = Math.min(room - 1, Math.floor(room * maxBytes / size));
-  }
+/** The sources that a tool may see; undefined for all of them. */
+type Allowed = string[] | undefined;
+
+/** A file's name says what it is. The id of an issue or a page does not, so those get their title. */
+function nameOf(workspace: Workspace, found: Indexed & { title: string; stale: boolean }) {
+  const { id, source, title, stale } = found;
+  const path = workspacePath(workspace, found);
+  const isNamed = source.startsWith("filesystem:") || path.endsWith(title);
+  return { id, path, ...!isNamed && { title }, ...stale && { stale } };
+}
+
+function quoted({ start_line, end_line, snippet }: Excerpt) {
+  return { lines: `${start_line}-${end_line}`, snippet };
 }
 
 /** The supervisor embeds the query, so the Worker needs only to read the index. */
 export function searchBackend(
-  allowed: string[] | undefined,
+  allowed: Allowed,
   tool: BoundTool,
   site: BackendSite,
 ): Backend<SearchArguments> {
   const { workspace, consent } = site;
-  const { indexPath } = workspace;
   const sandbox = sandboxFor(site, tool.workerGrants);
   return {
     warm: () => sandbox.start(),
-    async call({ filters = {}, ...request }, { signal }) {
-      const { source, since } = filters;
+    async call({ filters: { source, since } = {}, ...request }, { signal }) {
       const sources = source === undefined
         ? allowed
-        : allowed
-        ? allowed.filter((name) => selects([source], name))
-        : [source];
+        : allowed?.filter((name) => selects([source], name)) ?? [source];
       const query = await prepareQuery(workspace, { ...request, sources, since }, {
         consent,
         signal,
         fallback: true,
       });
-      const results = markStale(
-        workspace,
-        await sandbox.call("search", { indexPath, query }, signal),
-      );
-      const shown = results.map((hit) => ({
-        path: workspacePath(workspace, hit),
-        digest: fingerprint(hit.snippet).slice(0, 8),
-      }));
-      return { content: JSON.stringify({ results }), shown };
+      const found = await sandbox.call("search", { indexPath: workspace.indexPath, query }, signal);
+      const hits = redactDeep(markStale(workspace, found), site.redact);
+      const results = hits.map((hit) => {
+        const [best, ...more] = hit.excerpts.map(quoted);
+        return { ...nameOf(workspace, hit), ...best, ...more.length && { more } };
+      });
+      for (let kept = results.length;; kept--) {
+        const cut = kept < results.length &&
+          { cut: `truncated; ${count(results.length - kept, "more result")}: narrow the query` };
+        const content = JSON.stringify({ results: results.slice(0, kept), ...cut });
+        if (kept && !fits(content, tool.maxOutputBytes)) continue;
+        const shown = hits.slice(0, kept).flatMap(({ excerpts }, at) =>
+          excerpts.map(({ snippet, ...lines }) => ({
+            path: results[at]!.path,
+            ...lines,
+            digest: digestOf(snippet),
+          }))
+        );
+        return { content, details: { results: kept }, shown };
+      }
     },
   };
 }
 
 export function getBackend(
-  allowed: string[] | undefined,
+  allowed: Allowed,
   tool: BoundTool,
   site: BackendSite,
 ): Backend<GetArguments> {
@@ -95,24 +89,29 @@ export function getBackend(
       const found = await sandbox.call("get", { indexPath, id, sources: allowed }, signal);
       // One answer for both cases, so that a model cannot probe another source's ids.
       if (!found) {
-        throw new CtxError(
-          "not_found",
-          `no document with the id ${JSON.stringify(id)} is in this tool's sources`,
-        );
+        const why = `no document with the id ${JSON.stringify(id)} is in this tool's sources`;
+        throw new CtxError("not_found", why);
       }
-      // The chunks would only repeat the body.
-      const { body, chunks: _chunks, ...head } = found;
-      const lines = site.redact(linesIn(body, range, head.source_id));
+      const { body, author, source_url, metadata } = found;
+      const head = redactDeep({
+        ...nameOf(workspace, markStale(workspace, [found])[0]!),
+        ...author && { author },
+        ...source_url?.startsWith("http") && { source_url },
+        ...Object.keys(metadata).length && { metadata },
+      }, site.redact);
+      const lines = redactLines(linesIn(body, range, found.source_id), site.redact);
       const document = fitted(
-        head,
         lines,
         range,
         lineCount(body),
         tool.maxOutputBytes,
+        (part) => ({ ...head, ...part }),
       );
+      const { path, start_line, end_line, total_lines } = document;
       return {
         content: JSON.stringify(document),
-        shown: [{ path: workspacePath(workspace, found) }],
+        details: { path, start_line, end_line, total_lines },
+        shown: [passageOf(path, start_line, document.body)],
       };
     },
   };

@@ -1,9 +1,7 @@
 import { dirname } from "node:path";
 import * as z from "zod/mini";
-import type { JsonObject } from "../../base/json.ts";
-import { LINE_RANGE } from "../../base/line_range.ts";
 import { suggest } from "../../base/suggest.ts";
-import { objectSchema, type ValueOf } from "../../base/typed_schema.ts";
+import { objectSchema } from "../../base/typed_schema.ts";
 import { table, text, texts } from "../../config/fields.ts";
 import { embeddingEndpoint } from "../../config/providers.ts";
 import { sourceNames } from "../../config/workspace.ts";
@@ -16,6 +14,7 @@ import {
   type Implementation,
   typed,
 } from "../implementation.ts";
+import { GET, GET_DESCRIPTION, SEARCH, SEARCH_ARGUMENTS, SEARCH_DESCRIPTION } from "./schemas.ts";
 
 function allowedSources(binding: Binding): string[] | undefined {
   const known = [...sourceNames(binding.workspace.config), ...binding.hostSources];
@@ -72,29 +71,6 @@ export function indexAccess(binding: Binding, use: "search" | "get") {
   return { ...parts, allowed };
 }
 
-const SEARCH_ARGUMENTS = {
-  query: { type: "string", description: "A question, or words to look for" },
-  limit: { type: "integer", minimum: 1, maximum: 100, description: "The most results to return" },
-  mode: { type: "string", enum: ["keyword", "semantic", "hybrid"] },
-} as const satisfies JsonObject;
-
-const FILTERS = objectSchema({
-  source: { type: "string", description: "Only this source, as TYPE or TYPE:NAME" },
-  since: {
-    type: "string",
-    description: "Only documents updated on or after this date (YYYY-MM-DD)",
-  },
-});
-
-const SEARCH = objectSchema({ ...SEARCH_ARGUMENTS, filters: FILTERS }, ["query"]);
-const GET = objectSchema({
-  id: { type: "string", description: "The id from a search result" },
-  ...LINE_RANGE,
-}, ["id"]);
-
-export type SearchArguments = ValueOf<typeof SEARCH>;
-export type GetArguments = ValueOf<typeof GET>;
-
 export const search: Implementation = {
   ...builtin("retrieval.search"),
   restrictions: ["sources"],
@@ -102,8 +78,7 @@ export const search: Implementation = {
     const { allowed, ...access } = indexAccess(binding, "search");
     return typed({
       ...access,
-      description:
-        "Search the indexed documents. Gives the id, path, lines and a snippet of each match.",
+      description: SEARCH_DESCRIPTION,
       parameters: binding.direct ? SEARCH : objectSchema(SEARCH_ARGUMENTS, ["query"]),
       load: async (...at) => (await import("./backend.ts")).searchBackend(allowed, ...at),
     });
@@ -117,7 +92,7 @@ export const get: Implementation = {
     const { allowed, ...access } = indexAccess(binding, "get");
     return typed({
       ...access,
-      description: "Read a whole indexed document.",
+      description: GET_DESCRIPTION,
       parameters: GET,
       load: async (...at) => (await import("./backend.ts")).getBackend(allowed, ...at),
     });
