@@ -111,6 +111,10 @@ Deno.test("the researcher searches, gets and answers against a strict Responses 
     },
     pending: [],
     parent_id: null,
+    model: "default",
+    continues: null,
+    staged: false,
+    changes: [],
     created_at: "",
     updated_at: "",
   });

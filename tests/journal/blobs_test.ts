@@ -59,7 +59,8 @@ Deno.test("an edit is stored once, without its file's secret, and travels with a
   const run = await p.go(["--approve", "workspace_write"]);
   const hashOf = (text) => digest(Buffer.from(text));
   const { tool_invocations } = await p.inspect(run);
-  assert.deepEqual(tool_invocations.map(({ touched }) => touched), [
+  const hashes = ({ path, before, after }) => ({ path, before, after });
+  assert.deepEqual(tool_invocations.map(({ touched }) => touched.map(hashes)), [
     [{ path: "new.txt", before: null, after: await hashOf(content) }],
     [{ path: "app.ini", before: await hashOf(old), after: await hashOf(p.read("app.ini")) }],
   ]);
