@@ -14,70 +14,80 @@ export type Role =
   | "vendored"
   | "generated";
 
-const folder = (names: string) => new RegExp(`(^|/)(${names})/`, "i");
+// Lists, not patterns: compiling a dozen of those would be a tenth of a one-shot search.
+const words = (list: string) => new Set(list.split(/\s+/));
 
-/** The first rule that matches a path decides. */
-const RULES: readonly (readonly [Role, RegExp])[] = [
-  ["vendored", folder("vendor|vendored|_vendor|third[_-]?party|3rdparty|node_modules")],
-  ["generated", folder("dist|generated|__generated__")],
-  [
-    "generated",
-    /([.-]min\.\w+|\.(lock|map|pb\.\w+|g\.\w+|gen\.\w+|designer\.cs)|[._]generated\.\w+|_pb2\.pyi?|-lock\.\w+|(^|\/)go\.sum)$/i,
-  ],
-  [
-    "changelog",
-    /(^|\/)(change-?logs?|changes|history|news|releases?|release[_-]?notes|authors|contributors)(\.(md|rst|txt|adoc)|)$/i,
-  ],
-  [
-    "changelog",
-    /(^|\/)(change-?logs?|changelog\.d|\.changeset|release[_-]?notes|releases|announce)\/.*\.(md|rst|txt)$/i,
-  ],
-  ["data", folder("testdata|test[_-]data|__fixtures__|__snapshots__")],
-  [
-    "test",
-    folder(
-      String
-        .raw`tests?|testing|specs?(?=/.*\.(rb|[jt]sx?|lua)$)|__tests__|__mocks__|e2e|[\w.-]+[._-]tests?`,
-    ),
-  ],
-  [
-    "test",
-    /(^|\/)(test[_-][^/]+|conftest\.py|tests?\.\w+)$|[._-](test|tests|spec|unittest)\.\w+$/i,
-  ],
-  ["test", /[a-z\d]Tests?\.\w+$/],
-  [
-    "example",
-    /^(?!.*\/(java|kotlin|scala)\/)(.*\/)?_?(examples?|samples?|demos?|bench|benches|benchmarks?|docs?_src)\//i,
-  ],
-  ["declaration", /\.(d\.[cm]?ts|pyi|rbs)$/],
-];
-
-const CODE = new Set(
-  (`js jsx mjs cjs ts tsx mts cts vue svelte astro c h cc cpp cxx hh hpp hxx m mm cu java cs fs dart
-  groovy py pyx go rs rb rake cr php kt scala swift ex exs erl hrl lua pl pm jl zig r hs ml mli clj
-  cljs elm nim sh bash zsh ps1 proto graphql thrift sql tf sol css scss less s asm f90`).split(
-    /\s+/,
-  ),
+const VENDORED = words(
+  "vendor vendored _vendor third_party third-party thirdparty 3rdparty node_modules",
 );
-const DATA = /^(json|jsonl|ndjson|csv|tsv|po|pot|snap|log|svg|pem|golden)$/;
-const CONFIG =
-  /^(ya?ml|toml|ini|cfg|conf|xml|properties|gradle|kts|cmake|mk|am|ac|in|mod|\w+proj|gemspec|bazel|bzl)$/;
-const CONFIG_NAME =
-  /(^|\/)(\.[^/]+|\w*Makefile|Dockerfile|CMakeLists\.txt|(package|deno|composer|tsconfig)\.json)$/;
+const GENERATED = words("dist generated __generated__");
+const GENERATED_NAME = words("min lock pb pb2 g gen generated designer");
+const CHANGELOGS = words(
+  "changelog changelogs changelog.d .changeset release-notes release_notes releases announce",
+);
+const CHANGELOG_NAME = words(
+  "changelog changes history news release releases release-notes release_notes releasenotes authors contributors",
+);
+const TEST_DATA = words("testdata test_data test-data __fixtures__ __snapshots__");
+const TESTS = words("test tests testing __tests__ __mocks__ e2e");
+const TEST_NAME = words("test tests spec unittest conftest");
+const EXAMPLES = words(
+  "example examples _examples sample samples demo demos bench benches benchmark benchmarks docs_src",
+);
+/** Below these, `example` is part of a package's name. */
+const PACKAGE_ROOTS = words("java kotlin scala");
+
+const CODE = words(
+  `js jsx mjs cjs ts tsx mts cts vue svelte astro c h cc cpp cxx hh hpp hxx m mm cu java
+  cs fs dart groovy py pyx go rs rb rake cr php kt scala swift ex exs erl hrl lua pl pm jl zig r hs ml
+  mli clj cljs elm nim sh bash zsh ps1 proto graphql thrift sql tf sol css scss less s asm f90`,
+);
+const PROSE = words("md rst txt adoc");
+const DATA = words("json jsonl ndjson csv tsv po pot snap log svg pem golden");
+const CONFIG = words(
+  `yml yaml toml ini cfg conf xml properties gradle kts cmake mk am ac in mod csproj
+  vcxproj gemspec bazel bzl`,
+);
+const CONFIG_NAME = words(
+  `makefile dockerfile rakefile gemfile cmakelists.txt package.json deno.json
+  composer.json tsconfig.json`,
+);
 
 /** The role of the file at `path`, which has forward slashes. What is not known is a document. */
 export function roleOf(path: string): Role {
-  const ruled = RULES.find(([, pattern]) => pattern.test(path));
-  if (ruled) return ruled[0];
-  const extension = extensionOf(path);
-  if (CODE.has(extension)) return /(^|\/)docs?\//i.test(path) ? "example" : "source";
-  if (CONFIG.test(extension) || CONFIG_NAME.test(path)) return "config";
-  return DATA.test(extension) ? "data" : "doc";
+  const folders = path.toLowerCase().split("/");
+  const name = folders.pop()!;
+  const extension = extensionOf(name);
+  const stem = extension ? name.slice(0, -extension.length - 1) : name;
+  const parts = stem.split(/[._-]/);
+  const suffix = parts.at(-1)!;
+  const isIn = (names: Set<string>) => folders.some((folder) => names.has(folder));
+
+  if (isIn(VENDORED)) return "vendored";
+  const hasMachineName = parts.length > 1 && GENERATED_NAME.has(suffix) &&
+    (stem.endsWith(`.${suffix}`) || ["pb2", "generated"].includes(suffix) || !CODE.has(extension));
+  if (isIn(GENERATED) || hasMachineName || ["lock", "map", "sum"].includes(extension)) {
+    return "generated";
+  }
+  const isProse = !extension || PROSE.has(extension);
+  if (isProse && (CHANGELOG_NAME.has(stem) || isIn(CHANGELOGS))) return "changelog";
+  if (isIn(TEST_DATA)) return "data";
+  const isCode = CODE.has(extension);
+  const hasTestName = TEST_NAME.has(suffix) || parts[0] === "test" || /[a-z\d]Tests?\./.test(path);
+  const inTests = folders.some((folder) =>
+    TESTS.has(folder) || /[._-]tests?$/.test(folder) || (folder === "spec" && isCode)
+  );
+  if (inTests || (hasTestName && !isProse && stem !== "spec")) return "test";
+  if (isIn(EXAMPLES) && !isIn(PACKAGE_ROOTS)) return "example";
+  if (stem.endsWith(".d") || extension === "pyi" || extension === "rbs") return "declaration";
+  if (isCode) return folders.includes("doc") || folders.includes("docs") ? "example" : "source";
+  if (CONFIG.has(extension) || CONFIG_NAME.has(name) || name.startsWith(".")) return "config";
+  return DATA.has(extension) ? "data" : "doc";
 }
 
 /** Whether a word after a dot is more likely the end of a file's name than a member's. */
 export function isKnownExtension(word: string): boolean {
-  return CODE.has(word) || CONFIG.test(word) || DATA.test(word) || /^(md|rst|txt|html)$/.test(word);
+  return word === "html" || [CODE, CONFIG, DATA, PROSE].some((kind) => kind.has(word));
 }
 
 /** Whether the start of a file says that a program wrote it. */

@@ -18,14 +18,30 @@ function fold(word: string): string {
   return plain.toLowerCase();
 }
 
-function hitsIn(text: string, stems: ReadonlySet<string>, initials: ReadonlySet<string>): Hit[] {
+const OTHER_LETTER = "\\u00c0-\\u1fff\\u3041-\\ufdff\\uff10-\\uff5a";
+const LETTER = `[\\w${OTHER_LETTER}]`;
+
+/** Matches each word that may hold one of `stems`, which spares most words the slow stemmer. */
+function likelyWords(stems: ReadonlySet<string>): RegExp {
+  // A stem's last letter may be one that its word lacks: "happi" for "happy".
+  const starts = [...stems].map((stem) => stem.slice(0, Math.min(4, stem.length - 1) || 1))
+    .filter((start) => /^\w+$/.test(start));
+  const sign = [...new Set(starts), `[${OTHER_LETTER}]`].join("|");
+  return new RegExp(`(?<!${LETTER})${LETTER}*?(?:${sign})${LETTER}*`, "gi");
+}
+
+function hitsIn(
+  text: string,
+  stems: ReadonlySet<string>,
+  likely: RegExp,
+  stemOf: (word: string) => string,
+): Hit[] {
   const hits: Hit[] = [];
   const check = (word: string, start: number) => {
-    const folded = fold(word);
-    const key = initials.has(folded.slice(0, 2)) || initials.has(folded[0]!) ? stemmer(folded) : "";
+    const key = stemOf(word);
     return stems.has(key) && hits.push({ start, end: start + word.length, key });
   };
-  for (const { 0: word, index } of text.matchAll(/[\w\u00c0-\u1fff\u3041-\ufdff\uff10-\uff5a]+/g)) {
+  for (const { 0: word, index } of text.matchAll(likely)) {
     if (check(word, index) || /^.[a-z]*$/.test(word)) continue;
     const parts = isUnspaced(word)
       ? word.match(/[a-z\d]+|./giu)!
@@ -38,11 +54,17 @@ function hitsIn(text: string, stems: ReadonlySet<string>, initials: ReadonlySet<
 /** The first hit of the stretch that has the most different words of the query. */
 function bestHit(hits: readonly Hit[]): Hit | undefined {
   let [best, most] = [hits[0], 0];
-  hits.forEach((hit, i) => {
-    const near = hits.slice(i, i + 40).filter(({ end }) => end <= hit.start + WIDTH - LEAD);
-    const worth = new Set(near.map(({ key }) => key)).size + near.length / 100;
+  // Each word of the stretch, with the position of its last hit there.
+  const near = new Map<string, number>();
+  let next = 0;
+  for (const [i, hit] of hits.entries()) {
+    for (; next <= i || (hits[next]?.end ?? Infinity) <= hit.start + WIDTH - LEAD; next++) {
+      near.set(hits[next]!.key, next);
+    }
+    const worth = near.size + (next - i) / 100;
     if (worth > most) [best, most] = [hit, worth];
-  });
+    if (near.get(hit.key) === i) near.delete(hit.key);
+  }
   return best;
 }
 
@@ -61,11 +83,12 @@ export function snippetMaker(
   query: KeywordQuery,
 ): (chunk: string, from?: number) => Pick<Passage, "snippet" | "highlights"> & { at: number } {
   const stems = new Set(query.terms.flatMap(({ words }) => words.map((w) => stemmer(fold(w)))));
-  // Stemming is slow, and keeps the first two letters of all but the shortest words.
-  const initials = new Set([...stems].map((stem) => stem.slice(0, stem.length > 2 ? 2 : 1)));
+  const likely = likelyWords(stems);
+  const known = new Map<string, string>();
+  const stemOf = (word: string) => known.getOrInsertComputed(word, () => stemmer(fold(word)));
   return (chunk, from) => {
-    const text = chunk.slice(from).replace(/\s+/g, " ").trim();
-    const hits = hitsIn(text, stems, initials);
+    const text = chunk.slice(from).replace(/\s{2,}|[^\S ]/g, " ").trim();
+    const hits = hitsIn(text, stems, likely, stemOf);
     const focus = from === undefined ? bestHit(hits)?.start ?? 0 : 0;
     const at = from ?? offsetOfWord(chunk, text.slice(0, focus).split(" ").length - 1);
     let start = Math.max(0, Math.min(focus - LEAD, text.length - WIDTH));

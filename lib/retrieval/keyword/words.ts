@@ -21,23 +21,38 @@ export function searchable(text: string): string {
     .replace(UNSPACED_CHARACTER, " $& ");
 }
 
-const HUMP = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/;
+const isUpper = (code: number) => code >= 65 && code <= 90;
+const isLower = (code: number) => code >= 97 && code <= 122;
+const isDigit = (code: number) => code >= 48 && code <= 57;
 
-const NAME_WORD = /[A-Z]{2,}(?=[A-Z][a-z]{2})|[A-Z]*[a-z\d\u00c0-\uffff]+|[A-Z]+/g;
+function isAlphanumeric(code: number): boolean {
+  return isLower(code | 32) || isDigit(code);
+}
+
+/** A stretch of `text` with a space before each hump. A loop, since a pattern is five times slower. */
+function spacedAtHumps(text: string, start: number, end: number): string {
+  let spaced = "";
+  for (let at = start + 1; at < end; at++) {
+    if (!isUpper(text.charCodeAt(at))) continue;
+    const before = text.charCodeAt(at - 1);
+    const isHump = isUpper(before)
+      ? isLower(text.charCodeAt(at + 1)) && isLower(text.charCodeAt(at + 2))
+      : isLower(before) || isDigit(before);
+    if (!isHump) continue;
+    spaced += `${text.slice(start, at)} `;
+    start = at;
+  }
+  return spaced + text.slice(start, end);
+}
 
 /** The parts of a camelCase word: `parseHTTPHeader` gives parse, HTTP and Header. */
 export function humps(word: string): string[] {
-  return /[a-z]/.test(word) ? word.split(HUMP) : [word];
+  return /[a-z]/.test(word) ? spacedAtHumps(word, 0, word.length).split(" ") : [word];
 }
 
 /** The words of an identifier or a file's name, in either convention. */
 export function nameWords(name: string): string[] {
-  return name.match(NAME_WORD) ?? [];
-}
-
-function isAlphanumeric(code: number): boolean {
-  const letter = code | 32;
-  return (letter >= 97 && letter <= 122) || (code >= 48 && code <= 57);
+  return spacedAtHumps(name, 0, name.length).match(/[\dA-Za-z\u00c0-\uffff]+/g) ?? [];
 }
 
 /** Longer runs of letters are encoded data, not names. */
@@ -55,11 +70,12 @@ export function wordParts(text: string): string {
   const hint = /[A-Z](?:(?<=[a-z]\d*.)|(?<=[A-Z].)[a-z]{2})/g;
   let parts = "";
   // This runs over every indexed character: starting at a capital is what keeps it quick.
-  for (let match; (match = hint.exec(text));) {
-    let [start, end] = [match.index, hint.lastIndex];
+  while (hint.test(text)) {
+    let end = hint.lastIndex;
+    let start = end - 1;
     while (isAlphanumeric(text.charCodeAt(start - 1))) start--;
     while (isAlphanumeric(text.charCodeAt(end))) end++;
-    if (end - start <= LONGEST_NAME) parts += `${text.slice(start, end).split(HUMP).join(" ")} `;
+    if (end - start <= LONGEST_NAME) parts += `${spacedAtHumps(text, start, end)} `;
     hint.lastIndex = end;
   }
   for (const version of text.match(/\bv\d+(?:\.\d+)+/g) ?? []) parts += `${version.slice(1)} `;
