@@ -171,7 +171,12 @@ const _AGENT: Verdicts<AgentFile> = {
     output: { schema: "is a path, which resolve/bind_agent.ts judges" },
     harness: { scopes: "reads only entries that the operator keeps for every project's agents" },
   },
-  prompt: { system: WORDS },
+  prompt: {
+    system: WORDS,
+    project: "reads only inside the checkout, under the file tools' rules",
+    files: "are paths, which resolve/bind_prompt.ts judges",
+    skills: "reads only inside the checkout, under the file tools' rules",
+  },
 };
 
 const _BINDING: Verdicts<BindingFile> = {

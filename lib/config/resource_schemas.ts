@@ -36,7 +36,12 @@ export const agentSchema = table({
     output: z.optional(table({ schema: text })),
     harness: section({ scopes: or(z.array(z.enum(["local", "global"])), []) }),
   }),
-  prompt: table({ system: text }),
+  prompt: table({
+    system: text,
+    project: or(z.boolean(), false),
+    files: or(texts, []),
+    skills: or(z.boolean(), false),
+  }),
 });
 
 /** A file in `tools/`. The implementation checks `config` and the other restrictions. */

@@ -28,6 +28,7 @@ import { stateOf } from "../journal/rows.ts";
 import { allTools } from "../resolve/plan.ts";
 import { ownedError, rootIdOf } from "../runtime/take_over.ts";
 import { protectedPaths } from "../tools/files/protected_paths.ts";
+import { allPlaces } from "../tools/prompt/sources.ts";
 import { transactionFolder } from "./changes_recovery.ts";
 import { ChangesRefused } from "./changes_refused.ts";
 import type { Host } from "./host.ts";
@@ -116,8 +117,9 @@ function planFilesOf(host: Host): string[] {
       return agent ? [[name, agent] as const] : [];
     }),
   );
+  const steering = agents.values().flatMap(({ promptSources: it }) => it ? allPlaces(it) : []);
   return [...agents.values(), ...allTools({ agents })].flatMap(({ files }) => files ?? [])
-    .map(realPathIfVisible);
+    .map(realPathIfVisible).concat(...steering);
 }
 
 /** The run's changes, and those of the runs that it goes on from, less what is to be skipped. */

@@ -1,5 +1,6 @@
 // What counts as a difference between a record and its replay.
 import { canonicalJson, type Json, without } from "../base/json.ts";
+import type { EventOf } from "../core/events.ts";
 import { type Identity, identityChanges } from "../resolve/identity.ts";
 import { unifiedDiff } from "../tools/files/unified_diff.ts";
 
@@ -43,6 +44,16 @@ export function planDifference(recorded: Identity, today: Identity): Difference 
   return identityChanges(replayable(recorded), replayable(today)).values()
     .map(({ description, before, after }) => differenceOf("plan", description, before, after))
     .find(Boolean);
+}
+
+type Start = EventOf<"run_started">;
+
+/** Which of the files and skills in a run's prompt are not what they were. */
+export function instructionsDifference(recorded: Start, today: Start): Difference | undefined {
+  const listOf = ({ instructions }: Start) =>
+    instructions?.shown.map(({ path, digest }) => `${path} ${digest}`).join("\n");
+  const description = `agent ${today.agent}: the project's files or skills in its prompt changed`;
+  return differenceOf("plan", description, listOf(recorded), listOf(today));
 }
 
 /** A result, as far as replay compares it. */

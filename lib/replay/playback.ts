@@ -11,7 +11,7 @@ import type { ApprovalHandler } from "../runtime/options.ts";
 import type { CommittedEvent } from "../runtime/owned_tree.ts";
 import { type Backend, OutcomeUnknown, type ToolResult } from "../tools/backend.ts";
 import type { History } from "../transfer/history.ts";
-import { type Difference, resultDifference } from "./differences.ts";
+import { type Difference, instructionsDifference, resultDifference } from "./differences.ts";
 import { OwnChanges } from "./own_changes.ts";
 
 /** What the model answered, as far as the run went on from it in one piece. */
@@ -131,6 +131,9 @@ export class Playback {
         event.run_id,
         event.parent_id ? parent?.children.get(event.parent_call_id!) : this.root,
       );
+      const recorded = this.#playing.get(event.run_id)?.start;
+      this.difference ??= recorded && instructionsDifference(recorded, event);
+      if (this.difference) this.#stop.abort();
     }
     if (event.type !== "tool_finished" || this.signal.aborted) return;
     const call = this.#playing.get(event.run_id)?.calls.get(event.call_id);

@@ -5,6 +5,7 @@ import type { Inheritance, RunState } from "../core/state.ts";
 import type { Lease } from "../journal/journal.ts";
 import { type Identity, planIdentity } from "../resolve/identity.ts";
 import type { AgentPlan, Plan, ToolPlan } from "../resolve/plan.ts";
+import { pinInstructions } from "../runtime/context.ts";
 import { driveTree } from "../runtime/drive_tree.ts";
 import type { Runtime } from "../runtime/options.ts";
 import { OwnedTree } from "../runtime/owned_tree.ts";
@@ -99,7 +100,9 @@ async function play(
 ): Promise<RunState> {
   const tree = new OwnedTree(UNSTORED, undefined, playback.onEvent);
   const { sequence: _sequence, at: _at, active_ms: _active, ...start } = playback.root.start;
-  const root = tree.start(crypto.randomUUID(), start, { inherited });
+  // A record has only the hashes of the project's files, so today's are read, and then compared.
+  const instructions = await pinInstructions(session, tree, start.agent);
+  const root = tree.start(crypto.randomUUID(), { ...start, instructions }, { inherited });
   const signal = AbortSignal.any([playback.signal, ...interrupted ? [interrupted] : []]);
   await driveTree(session, tree, root, { signal, approvals: playback.approver });
   interrupted?.throwIfAborted();

@@ -13,6 +13,8 @@ import type { Report } from "../config/validate.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { ModelSettings } from "../models/model.ts";
 import { agentAuthority, type Authority } from "../core/authority.ts";
+import { promptSources } from "../tools/prompt/sources.ts";
+import { promptReach, promptTools } from "./bind_prompt.ts";
 import type { AgentPlan, ToolPlan } from "./plan.ts";
 
 /** What an agent's file can refer to. Lookups add the faults of what they find to `problems`. */
@@ -142,13 +144,15 @@ export function bindAgent(
     return;
   }
   const place = { subject: `agent ${agent.name}`, file, key: schemaKey };
+  const sources = promptSources(workspace, prompt);
   return {
     name: agent.name,
     description: agent.description,
     file: file.shown,
     prompt: prompt.system,
+    promptSources: sources,
     model,
-    tools,
+    tools: [...tools, ...promptTools(sources)],
     authority,
     budgets: agent.execution,
     children,
@@ -156,6 +160,9 @@ export function bindAgent(
     harnessScopes: [...new Set(agent.harness.scopes)],
     files: [file.path, ...schemaPath ? [schemaPath] : []],
     schemaPlaces,
-    reach: pathReach(place, workspace.resourceRoot, schemaPath),
+    reach: [
+      ...pathReach(place, workspace.resourceRoot, schemaPath),
+      ...promptReach({ ...place, key: ["prompt", "files"] }, sources),
+    ],
   };
 }

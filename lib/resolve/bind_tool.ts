@@ -151,16 +151,21 @@ export function bindTool(
   };
 }
 
-/** The run's own tool for reading a shortened result again. No file binds it. */
-export function reopenTool(): ToolPlan {
+/** A tool of the run's own, which no file binds. */
+export function runTool(name: string, definition: Definition): ToolPlan {
   return {
-    ...REOPEN_TOOL,
-    name: REOPEN,
-    implementation: builtin(REOPEN),
+    ...definition,
+    name,
+    implementation: builtin(name),
     config: {},
     fixed: {},
     restrictions: {},
     maxOutputBytes: DEFAULT_MAX_OUTPUT_BYTES,
-    publicParameters: REOPEN_TOOL.parameters,
+    publicParameters: definition.parameters,
   };
+}
+
+/** The tool for reading a shortened result again. */
+export function reopenTool(): ToolPlan {
+  return runTool(REOPEN, REOPEN_TOOL);
 }

@@ -3,6 +3,7 @@ import { fingerprint } from "../base/hash.ts";
 import type { Capability } from "../config/capabilities.ts";
 import { type Grant, workerPermissions } from "../sandbox/grants.ts";
 import { type Authority, hostAuthority, intersect, verdictOn } from "../core/authority.ts";
+import { asWritten } from "../tools/prompt/sources.ts";
 import { partHashes, planIdentity, toolIdentity } from "./identity.ts";
 import { sandboxView, waysOut } from "./outside.ts";
 import { type Plan, type ToolPlan, whyNotResumable } from "./plan.ts";
@@ -69,6 +70,7 @@ export function describePlan(plan: Plan) {
     file: root.file,
     model: root.model,
     prompt: root.prompt,
+    prompt_sources: root.promptSources ? asWritten(root.promptSources) : null,
     budgets: root.budgets,
     authority,
     tools: root.tools.map((tool) => ({

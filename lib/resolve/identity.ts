@@ -4,6 +4,7 @@ import { MIB } from "../base/files.ts";
 import { fingerprint } from "../base/hash.ts";
 import { canonicalJson, isObject, type Json, type JsonObject, own } from "../base/json.ts";
 import { scriptHash } from "../tools/programs/scripts.ts";
+import { asWritten } from "../tools/prompt/sources.ts";
 import type { AgentPlan, Plan, ToolPlan } from "./plan.ts";
 
 /** A plan's identity, as the journal stores it. Each value's keys are the parts that can change. */
@@ -49,6 +50,7 @@ function agentIdentity(agent: AgentPlan): JsonObject {
   } = agent.model;
   return plain({
     prompt: agent.prompt,
+    prompt_sources: agent.promptSources && asWritten(agent.promptSources),
     model: {
       provider,
       model,

@@ -3,11 +3,13 @@
 import { readBytes } from "../base/files.ts";
 import { fingerprint, textFileHash } from "../base/hash.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { isInside, portablePath } from "../base/paths.ts";
+import { isInside, portablePath, realPathIfVisible } from "../base/paths.ts";
 import { looksBinary } from "../base/text.ts";
 import { CAPABILITIES } from "../config/capabilities.ts";
 import { dataPath, resourcePath, type Workspace } from "../config/workspace.ts";
 import type { Verdict } from "../core/authority.ts";
+import { SKILL } from "../core/plan.ts";
+import { namedPlaces, type PromptSources } from "../tools/prompt/sources.ts";
 import { capabilitiesOf } from "./describe.ts";
 import { constraints } from "./identity.ts";
 import { sandboxView, waysOut } from "./outside.ts";
@@ -134,11 +136,21 @@ function sharedFacts(repository: Repository): Facts {
   };
 }
 
+/** Where the prompt's text comes from. The text itself is prose, and is left out. */
+function promptReads(sources: PromptSources): string[] {
+  const { root } = sources;
+  return namedPlaces(sources).map((path) => {
+    const [spelled, real] = [place(root, path), place(root, realPathIfVisible(path))];
+    return real === spelled ? real : `${spelled} -> ${real}`;
+  }).sort();
+}
+
 function agentFacts(repository: Repository, name: string): { facts: Facts; open: boolean } {
   const { written, resolver } = repository;
   const { workspace } = resolver;
-  const { authority, children, harnessScopes, budgets, model: { alias }, tools } = resolver
-    .agent(name, [])!;
+  const { authority, children, harnessScopes, budgets, model: { alias }, tools, promptSources } =
+    resolver
+      .agent(name, [])!;
   const listed = resolver.agents.get(name)!.value!.agent.tools;
   const having = (verdict: Verdict) => CAPABILITIES.filter((name) => authority[name] === verdict);
   const uses = (subject: string) => tools.some((tool) => tool.subjects?.includes(subject));
@@ -148,6 +160,7 @@ function agentFacts(repository: Repository, name: string): { facts: Facts; open:
     require_approval: having("approval"),
     children: children.toSorted(),
     harness_scopes: harnessScopes.toSorted(),
+    prompt_reads: promptSources && promptReads(promptSources),
     budgets,
     model: { alias, ...model ? pick(model, MODEL_KEYS) : { defined: ELSEWHERE } },
     index: uses("db") ? place(workspace.root, workspace.indexPath) : undefined,
@@ -161,7 +174,8 @@ function agentFacts(repository: Repository, name: string): { facts: Facts; open:
       (source) => sourceFacts(repository, source),
     ),
   };
-  const open = tools.length < listed.length || children.some((name) => !resolver.agents.has(name));
+  const open = tools.filter(({ name }) => name !== SKILL).length < listed.length ||
+    children.some((name) => !resolver.agents.has(name));
   return { facts: present(facts), open };
 }
 

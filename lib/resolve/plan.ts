@@ -1,6 +1,7 @@
 import type { Problem } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { BoundTool } from "../tools/implementation.ts";
+import type { PromptSources } from "../tools/prompt/sources.ts";
 import type { Policy } from "../config/capabilities.ts";
 import type { Reach } from "../config/reach.ts";
 import type { AgentRules } from "../core/plan.ts";
@@ -19,6 +20,7 @@ export interface ToolPlan extends BoundTool {
 /** One agent, fully resolved. */
 export interface AgentPlan extends AgentRules {
   description: string;
+  promptSources?: PromptSources;
   tools: ToolPlan[];
   /** What its own file asks for. The host and its ancestors narrow that. */
   authority: Authority;
@@ -38,6 +40,8 @@ export interface Plan {
   /** The root and every agent that it can reach, by name. */
   agents: ReadonlyMap<string, AgentPlan>;
   policy: Required<Policy>;
+  /** What joins the prompt of any agent of the workspace, which no tool may change. */
+  steering: PromptSources[];
   /** What needs the operator's consent before the plan can run. */
   reach: Reach[];
 }

@@ -10,6 +10,8 @@ import { consentFile, loginsDir, runsDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { outerRules } from "../retrieval/connectors/git_rules.ts";
 import { ANY, type Grant } from "../sandbox/grants.ts";
+import { promptGrants, sourcesOf } from "./bind_prompt.ts";
+import { promptFolders, promptLinks } from "./check_prompt.ts";
 import { allTools, type Plan, type ToolPlan } from "./plan.ts";
 import { modelGrants, refreshGrants, sourcesToRefresh } from "./plan_grants.ts";
 import { sourceFolders } from "./source_grants.ts";
@@ -80,7 +82,9 @@ function ignoreGrants(workspace: Workspace, plan: Plan): Grant[] {
   const sources = sourceFolders(workspace, sourcesToRefresh(plan));
   const scopes = allTools(plan).flatMap(({ scope }) => scope ? scopePaths(scope) : []);
   const files: string[] = [];
-  for (const folder of new Set([...sources, ...scopes])) {
+  for (
+    const folder of new Set([...sources, ...scopes, ...sourcesOf(plan).flatMap(promptFolders)])
+  ) {
     outerRules(workspace, folder, (path) => isInside(folder, path) || files.push(path));
   }
   return grants("read", files, "what git ignores, even if absent");
@@ -157,6 +161,12 @@ export function runGrants(workspace: Workspace, plan: Plan): Grant[] {
     ...stateGrants(workspace),
     ...configGrants(workspace),
     ...fileGrants(plan),
+    ...promptGrants(plan),
+    ...grants(
+      "read",
+      sourcesOf(plan).flatMap((it) => promptLinks(workspace, it)),
+      "joins the prompt",
+    ),
     ...ignoreGrants(workspace, plan),
     ...unnamedPrograms(tools),
   ];

@@ -3,6 +3,7 @@ import { own } from "../base/json.ts";
 import { suggest } from "../base/suggest.ts";
 import type { CompiledTool } from "../tools/compiled/spec.ts";
 import { DIRECT_TOOLS, findImplementation, isReservedName } from "../tools/mod.ts";
+import { promptSources } from "../tools/prompt/sources.ts";
 import type { Policy } from "../config/capabilities.ts";
 import { configReach } from "../config/key_reach.ts";
 import type { Reach } from "../config/reach.ts";
@@ -146,6 +147,9 @@ export class Resolver {
       root,
       agents,
       policy: this.policy,
+      steering: [...this.agents.values()].flatMap(({ value }) =>
+        value && promptSources(this.workspace, value.prompt) || []
+      ),
       reach: this.#reach(agents),
     };
   }

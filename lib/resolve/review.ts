@@ -3,6 +3,7 @@ import type { Problem } from "../base/errors.ts";
 import { problemAt } from "../config/toml_file.ts";
 import type { InspectedWorkspace } from "../config/workspace.ts";
 import { type Authority, hostAuthority } from "../core/authority.ts";
+import { promptProblems } from "./check_prompt.ts";
 import { capabilitiesOf } from "./describe.ts";
 import type { AgentPlan, Plan } from "./plan.ts";
 import { type Registrations, Resolver, tidy } from "./resolver.ts";
@@ -71,6 +72,10 @@ export function review(
     for (const name of bindings) warnings.push(...resolver.binding(name, problems)?.warnings ?? []);
     for (const name of agents) {
       const plan = resolver.plan(name, problems);
+      const sources = plan?.root.promptSources;
+      if (sources) {
+        problems.push(...promptProblems(workspace, sources, resolver.agents.get(name)!.file!));
+      }
       if (plan) {
         warnings.push(
           ...deniedTools(resolver, plan),

@@ -3,7 +3,9 @@
 import { count } from "../base/text.ts";
 import type { EventBody } from "../core/events.ts";
 import type { Budgets } from "../core/plan.ts";
+import { seal } from "../journal/blobs.ts";
 import type { OwnedTree } from "./owned_tree.ts";
+import { pin } from "./pinned.ts";
 import type { Session } from "./session.ts";
 
 const SYSTEMS: Record<string, string> = { linux: "Linux", darwin: "macOS", windows: "Windows" };
@@ -22,14 +24,24 @@ function situation(budgets: Budgets, now: Date): string {
     `Your budget: ${limits}. Near its end, a [ctx: …] note tells you to conclude.`;
 }
 
+/** What the project adds to the prompt of `agent`, as it is now. */
+export async function pinInstructions(session: Session, tree: OwnedTree, agent: string) {
+  const found = await session.instructionsOf(agent);
+  if (!found?.text) return;
+  const { pinned, bytes } = await pin(found.text, found.shown);
+  tree.keep(pinned.blob, () => seal(bytes, session.secrets));
+  return Object.assign(pinned, found.skills.length ? { skills: true as const } : {});
+}
+
 /** The context of a run of `agent` that starts now. `tree` is given the blob that it needs. */
 export async function pinContext(
   session: Session,
-  _tree: OwnedTree,
+  tree: OwnedTree,
   agent: string,
   input: string,
 ): Promise<Pick<EventBody<"run_started">, "harness" | "situation" | "instructions">> {
   return {
+    instructions: await pinInstructions(session, tree, agent),
     harness: await session.harnessOf(agent, input),
     situation: situation(session.plan.agents.get(agent)!.budgets, new Date()),
   };

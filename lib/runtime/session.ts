@@ -9,10 +9,13 @@ import type { EventBody } from "../core/events.ts";
 import type { RunState } from "../core/state.ts";
 import { createModel } from "../models/mod.ts";
 import type { Model } from "../models/model.ts";
+import { promptGrants } from "../resolve/bind_prompt.ts";
 import { allTools, type Plan, type ToolPlan } from "../resolve/plan.ts";
 import { harnessGrants, modelGrants, sourcesToRefresh } from "../resolve/plan_grants.ts";
 import { requireGrants } from "../sandbox/grants.ts";
 import type { Backend, BackendSite, FileEdit } from "../tools/backend.ts";
+import type { Instructions } from "../tools/prompt/instructions.ts";
+import { allPlaces } from "../tools/prompt/sources.ts";
 import { Shared } from "../tools/shared.ts";
 import type { ActiveRun } from "./active_run.ts";
 import type { RunOptions, Runtime } from "./options.ts";
@@ -41,6 +44,8 @@ export interface Session extends AsyncDisposable {
   watch?(run: ActiveRun, call: Admitted, edits?: FileEdit[]): Awaitable<Watch | undefined>;
   /** The harness entries to pin in the prompt of a run of `agent` that starts now. */
   harnessOf(agent: string, input: string): Promise<string | undefined>;
+  /** What the project adds to the prompt of a run of `agent` that starts now. */
+  instructionsOf(agent: string): Promise<Instructions | undefined>;
 }
 
 export type SessionOptions = Pick<RunOptions, "sync" | "staged" | "signal" | "onProgress">;
@@ -92,12 +97,16 @@ export async function openSession(
   requireGrants([
     ...modelGrants(plan),
     ...harnessGrants(workspace, plan),
+    ...promptGrants(plan),
     ...tools.flatMap((tool) => [...tool.workerGrants ?? [], ...tool.supervisorGrants ?? []]),
   ]);
 
   const names = configuredSecrets(workspace);
   const redact = redactor(names);
   const planFiles = [...plan.agents.values(), ...tools].flatMap(({ files }) => files ?? []);
+  const steering = new Map(plan.steering.map((it) => [JSON.stringify(it), it]));
+  planFiles.push(...steering.values().flatMap(allPlaces));
+  const warned = new Set<string>();
   const site: BackendSite = { workspace, planFiles, consent, redact, shared: new Shared() };
   const backends = new Map<ToolPlan, Promise<Backend>>();
   const backendOf = (tool: ToolPlan) =>
@@ -125,6 +134,17 @@ export async function openSession(
         if (agent.harnessScopes.length === 0) return;
         const { harnessPrompt } = await import("../tools/harness/backend.ts");
         return await harnessPrompt(site, agent, input);
+      },
+      async instructionsOf(name) {
+        const sources = plan.agents.get(name)!.promptSources;
+        if (!sources) return;
+        const { readInstructions } = await import("../tools/prompt/instructions.ts");
+        const found = await readInstructions(workspace, sources, redact);
+        for (const message of new Set(found.warnings).difference(warned)) {
+          warned.add(message);
+          options.onProgress?.({ type: "warning", message });
+        }
+        return found;
       },
       [Symbol.asyncDispose]: () => site.shared.close(),
     };

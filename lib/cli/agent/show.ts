@@ -1,9 +1,10 @@
 import type { Problem } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { describePlan } from "../../resolve/describe.ts";
+import { instructionsFor } from "../../host/instructions.ts";
 import { resolverOf } from "../../host/plans.ts";
 import type { Handler } from "../command.ts";
-import { bold, dim, join, note, print, printJson, printTable, red } from "../terminal.ts";
+import { bold, dim, join, note, print, printJson, printTable, red, warn } from "../terminal.ts";
 import { namedPlan, pairs, printFields, printReach, toolFields, verdictText } from "./plan_text.ts";
 
 export const list: Handler = (call) => {
@@ -36,9 +37,11 @@ export const list: Handler = (call) => {
   );
 };
 
-export const show: Handler = (call) => {
-  const agent = describePlan(namedPlan(call));
-  if (call.json) return printJson(agent);
+export const show: Handler = async (call) => {
+  const plan = namedPlan(call);
+  const agent = describePlan(plan);
+  const instructions = await instructionsFor(call, plan.root);
+  if (call.json) return printJson({ ...agent, instructions: instructions ?? null });
   const { alias, provider, model, base_url, api_key_env } = agent.model;
   print(bold(agent.name), "  ", agent.description);
   printFields([
@@ -53,6 +56,7 @@ export const show: Handler = (call) => {
     ["budgets", pairs(agent.budgets)],
     ["children", agent.delegation.join(", ")],
     ["output", agent.output_schema && oneLine(JSON.stringify(agent.output_schema), 100)],
+    ["prompt adds", agent.prompt_sources && pairs(agent.prompt_sources)],
     ["harness", agent.harness_scopes.join(", ")],
     ["resumable", agent.resumable ? "yes" : `no: ${agent.not_resumable_because}`],
     ["plan hash", agent.hash],
@@ -75,4 +79,12 @@ export const show: Handler = (call) => {
     "\n",
     join(agent.prompt.trim().split("\n").map((line) => `  ${line}`), "\n"),
   );
+  if (!instructions) return;
+  const { files, skills, warnings } = instructions;
+  print("\n", bold("From the project"), files.length + skills.length ? "" : "  nothing so far");
+  printFields([
+    ...files.map(({ path, bytes }) => [path, `${bytes} bytes`] as const),
+    ...skills.map(({ name, path }) => [`skill ${name}`, path] as const),
+  ]);
+  for (const message of warnings) warn(message);
 };

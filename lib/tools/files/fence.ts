@@ -64,7 +64,7 @@ export function whyNotWritable(fence: Fence, path: string): string | undefined {
   const isOurs = names.includes(".ctx") || names.includes(".rlm-mcp") ||
     names.slice(-2).join("/") === "config/ctx.toml" ||
     fence.readOnly.some((kept) => isInside(folded(kept), folded(path)));
-  if (isOurs) return "an agent cannot change its own config, scripts or harness";
+  if (isOurs) return "an agent cannot change its own config, instructions, scripts or harness";
 }
 
 /**

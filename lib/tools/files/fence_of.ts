@@ -6,7 +6,7 @@ import type { FileScope } from "./scope.ts";
 /** A file tool's fence. `readOnly` matters only to the tools that write. */
 export function fenceOf(
   scope: FileScope,
-  { workspace }: BackendSite,
+  { workspace }: Pick<BackendSite, "workspace">,
   readOnly: string[] = [],
 ): Fence {
   return {

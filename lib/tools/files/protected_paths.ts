@@ -66,5 +66,8 @@ export function protectedPaths(
     ...harnessPaths(workspace),
     ...planFiles,
   ];
-  return [...new Set(paths.flatMap((path) => path ? realPathIfVisible(path) : []))];
+  // A prompt's file is found by its name, so a symlink under that name has to stay too.
+  return [
+    ...new Set([...paths.flatMap((path) => path ? realPathIfVisible(path) : []), ...planFiles]),
+  ];
 }
