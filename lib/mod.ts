@@ -21,6 +21,7 @@ export {
   openWorkspace,
 } from "./host/open_workspace.ts";
 
+export type { BatchOptions, BatchReport, CaseDefinition, CaseResult } from "./host/batch.ts";
 export type { HistoryOptions } from "./host/history.ts";
 export type { Applied, ApplyOptions, FileDiff, RunDiff } from "./host/changes.ts";
 export { ChangesRefused } from "./host/changes_refused.ts";

@@ -20,7 +20,7 @@ function isStrictPattern(pattern: string): boolean {
  * The library matches in Unicode mode, which refuses spellings that other languages take and that
  * real schemas hold: `\-`, `[\w-.]`, `(?P<name>`, `\A` and `\Z`. This says the same in that mode.
  */
-function strictPattern(pattern: string): string {
+export function strictPattern(pattern: string): string {
   if (isStrictPattern(pattern)) return pattern;
   return pattern.replace(/\\[wds]-|-(?=\\[wds])|\\.|\(\?P</gi, (found) => {
     if (found.endsWith("-") && found !== "\\-") return `${found.slice(0, -1)}\\x2d`;

@@ -9,6 +9,8 @@ const MAX_WAIT_MS = 120_000;
 export class TransientError extends CtxError {
   /** How long the server asked us to wait. */
   readonly waitMs: number | undefined;
+  /** Whether it said that it is asked too much, so that other requests should wait too. */
+  overLimit = false;
 
   constructor(code: string, message: string, details: ErrorDetails & { headers?: Headers } = {}) {
     super(code, message, details);
@@ -20,7 +22,7 @@ export class TransientError extends CtxError {
 export interface RetryOptions {
   retries: number;
   signal?: AbortSignal;
-  onRetry?(reason: string, waitMs: number): void;
+  onRetry?(reason: string, waitMs: number, overLimit: boolean): void;
 }
 
 /** Whether an HTTP error may pass by itself. A server's own word on that comes first. */
@@ -70,7 +72,7 @@ export async function withRetries<T>(
         if (retried) error.message += ` (tried ${retried + 1} times)`;
         throw error;
       }
-      onRetry?.(error.message, waitMs);
+      onRetry?.(error.message, waitMs, error.overLimit);
       await sleep(waitMs, signal);
     }
   }

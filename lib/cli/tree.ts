@@ -1,5 +1,6 @@
 import { AGENT_COMMANDS } from "./agent/commands.ts";
 import { CHANGE_COMMANDS } from "./changes/commands.ts";
+import { BATCH_COMMANDS } from "./batch/commands.ts";
 import type { Command } from "./command.ts";
 import { CONSOLE_COMMANDS } from "./console/commands.ts";
 import { HARNESS_COMMANDS } from "./harness/commands.ts";
@@ -19,6 +20,7 @@ export const COMMANDS: readonly Command[] = [
   ...AGENT_COMMANDS,
   ...RUN_COMMANDS,
   ...CHANGE_COMMANDS,
+  ...BATCH_COMMANDS,
   ...TRAVEL_COMMANDS,
   ...CONSOLE_COMMANDS,
   ...TOOL_COMMANDS,

@@ -13,7 +13,7 @@ import type { RunState } from "./state.ts";
 const MAX_REPAIRS = 2;
 
 /** The JSON in an answer, out of its code fence if it has one, and what is wrong with it. */
-function checkOutput(answer: string, schema: JsonObject): { json: string; faults: string } {
+export function checkOutput(answer: string, schema: JsonObject): { json: string; faults: string } {
   const trimmed = answer.trim();
   const fenced = trimmed.startsWith("```") && trimmed.endsWith("```");
   const json = fenced ? trimmed.slice(3, -3).replace(/^json/i, "").trim() : trimmed;

@@ -14,9 +14,9 @@ const BUDGET_CODES = {
 } as const satisfies Record<keyof Budgets, string>;
 
 /** The least output limit that every provider takes. */
-const MIN_OUTPUT_TOKENS = 16;
+export const MIN_OUTPUT_TOKENS = 16;
 /** Models can write this much unless they are told otherwise. */
-const LEAST_OWN_LIMIT = 4096;
+export const LEAST_OWN_LIMIT = 4096;
 /** What Anthropic and OpenAI charge for a token written to their caches, as a multiple of input. */
 const CACHE_WRITE_FACTOR = 1.25;
 
@@ -49,6 +49,12 @@ export function dearest(model: ModelSettings, input_tokens: number, output_token
   const usage = { input_tokens, cached_input_tokens: 0, output_tokens };
   const writing = { ...usage, cache_write_tokens: input_tokens };
   return Math.max(costOf(model, usage) ?? 0, costOf(model, writing) ?? 0);
+}
+
+/** The output tokens that `dollars` pay for, after a request of `input` tokens. */
+export function outputWithin(dollars: number, model: ModelSettings, input: number): number {
+  const rest = dollars - dearest(model, input, 0);
+  return rest <= 0 ? 0 : Math.floor(rest * 1e6 / (model.price?.output ?? 0));
 }
 
 /** What is left of one budget, and how much of that the requests in flight hold. */
@@ -87,8 +93,7 @@ export function spentBudget(plan: RunPlan, state: RunState): RunError | undefine
 function outputFor({ budget }: Balance, amount: number, model: ModelSettings, input: number) {
   if (budget === "max_turns") return amount > 0 ? Infinity : 0;
   if (budget === "max_total_tokens") return amount - input;
-  const rest = amount - dearest(model, input, 0);
-  return rest < 0 ? 0 : Math.floor(rest * 1e6 / (model.price?.output ?? 0));
+  return outputWithin(amount, model, input);
 }
 
 function tightest(all: Balance[], outputOf: (balance: Balance) => number) {

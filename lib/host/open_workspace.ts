@@ -22,6 +22,7 @@ import type { Replayed, ReplayOptions } from "../replay/replay.ts";
 import type { ResumeOptions, RunOptions } from "../runtime/options.ts";
 import type { Imported } from "../transfer/import.ts";
 import type { Applied, ApplyOptions, RunDiff } from "./changes.ts";
+import type { BatchOptions, BatchReport, CaseSource } from "./batch.ts";
 import { cancelRun, decideCall, reconcileCall, type Reconciliation } from "./decisions.ts";
 import type { Extensions } from "./extensions.ts";
 import { type HistoryOptions, listPending, listRuns, loadRun } from "./history.ts";
@@ -147,6 +148,11 @@ export class ContextWorkspace {
   /** Resolves an agent once, for many runs that share its Workers and servers. Dispose of it. */
   session(agent: string, options?: AgentSessionOptions): AgentSession {
     return new AgentSession(this.#host, agent, options);
+  }
+
+  /** Runs an agent over a cases file, or over a list of cases, and checks what they expect. */
+  async batch(agent: string, cases: CaseSource, options?: BatchOptions): Promise<BatchReport> {
+    return (await import("./batch.ts")).runBatch(this.#host, agent, cases, options);
   }
 
   /** Goes on with a run. Throws `RunRefused`, which holds the record, when that is not safe. */

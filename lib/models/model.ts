@@ -95,7 +95,8 @@ export interface ModelCallOptions {
   signal: AbortSignal;
   /** A piece of the answer as it arrives. After `onRetry`, earlier pieces are void. */
   onText?(delta: string): void;
-  onRetry?(reason: string, waitMs: number): void;
+  /** `overLimit` marks a rate limit. If it throws, `respond` throws the same. */
+  onRetry?(reason: string, waitMs: number, overLimit?: boolean): void;
 }
 
 /** A language model, or something that stands in for one. */

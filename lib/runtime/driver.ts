@@ -30,7 +30,7 @@ async function perform(run: ActiveRun, action: Action, inFlight: InFlight): Prom
     case "prepare":
       return await prepare(run, action.step);
     case "ask_model":
-      return await askModel(run, action);
+      return await (run.options.askModel ?? askModel)(run, action);
     case "call":
       return inFlight.add(await startCalls(run, action.calls));
     case "settle":

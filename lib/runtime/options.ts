@@ -4,6 +4,7 @@ import type { Decision } from "../core/events.ts";
 import type { PendingCall } from "../core/record.ts";
 import type { ModelProvider } from "../models/model.ts";
 import type { Registrations } from "../resolve/resolver.ts";
+import type { askModel } from "./ask_model.ts";
 import type { CommittedEvent } from "./owned_tree.ts";
 
 /** A workspace, the operator's consent, and what the host program adds. */
@@ -46,6 +47,8 @@ export interface DriveOptions {
   /** Called with each event of the tree once it is durable. It must not throw. */
   onEvent?(event: CommittedEvent): void;
   onProgress?(progress: Progress): void;
+  /** @internal Lets a batch stand between its runs and their models. */
+  askModel?: typeof askModel;
 }
 
 /** A file's path, from the working directory, or a file that is in memory. */

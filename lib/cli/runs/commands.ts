@@ -1,7 +1,7 @@
 import { RUN_STATUSES } from "../../core/state.ts";
 import { type Command, EVERYTHING, type Flag } from "../command.ts";
 
-const DRIVE_FLAGS: Record<string, Flag> = {
+export const DRIVE_FLAGS: Record<string, Flag> = {
   "approve": {
     value: "NAME",
     repeatable: true,
@@ -15,6 +15,10 @@ const DRIVE_FLAGS: Record<string, Flag> = {
   "non-interactive": { help: "Never ask; the same as --approvals deny" },
   "events": { help: "Print each event as a line of JSON" },
   "no-sync": { help: "Do not refresh the filesystem sources first" },
+};
+
+export const RESTART_MCP: Flag = {
+  help: "Assert that the run's MCP servers keep no state, and start them again",
 };
 
 const FILTER_FLAGS: Record<string, Flag> = {
@@ -74,9 +78,7 @@ export const RUN_COMMANDS: Command[] = [
     summary: "Go on with a paused or interrupted run",
     flags: {
       ...DRIVE_FLAGS,
-      "restart-mcp": {
-        help: "Assert that the run's MCP servers keep no state, and start them again",
-      },
+      "restart-mcp": RESTART_MCP,
     },
     needs: EVERYTHING,
     load: async () => (await import("./drive.ts")).resume,

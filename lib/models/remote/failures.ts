@@ -165,7 +165,10 @@ export function providerError(server: Server, body: unknown, response?: Head): C
   const transient = status === undefined
     ? !BAD_REQUEST.test(`${error.type} ${error.code}`)
     : mayPass(status, response?.headers);
-  if (transient) return unavailable(message, TRY_LATER, response?.headers);
+  if (transient) {
+    const overLimit = status === 429 || status === 529 || /rate.limit|overloaded/i.test(whole);
+    return Object.assign(unavailable(message, TRY_LATER, response?.headers), { overLimit });
+  }
   if (status && mayPass(status)) return final("provider_unavailable", TRY_LATER);
   const hint = remedy(server, status, whole);
   return new Rejection("provider_rejected", message, {

@@ -1,0 +1,76 @@
+// One agent over many cases. Each is an ordinary run; those on one model share a session.
+import { workspaceRedactor } from "../config/configured_secrets.ts";
+import { openJournal } from "../journal/open.ts";
+import type { Runtime } from "../runtime/options.ts";
+import { checkApproveNames, openSession, type Session } from "../runtime/session.ts";
+import type { Case } from "./cases.ts";
+import { gated } from "./gate.ts";
+import { findEarlier, jobsOf, type Variant } from "./jobs.ts";
+import { resultOf } from "./judge.ts";
+import { type BatchOptions, DEFAULT_CONCURRENCY, shardTest } from "./options.ts";
+import { Purse } from "./purse.ts";
+import { type BatchReport, comparison, tallyOf } from "./report.ts";
+import { requirePrices } from "./rules.ts";
+import { runJob } from "./run_job.ts";
+import { schedule } from "./schedule.ts";
+import { Throttle } from "./throttle.ts";
+
+/** All that can be refused is refused before the first case starts. */
+export async function runCases(
+  runtime: Runtime,
+  variants: readonly Variant[],
+  allCases: readonly Case[],
+  given: BatchOptions,
+): Promise<BatchReport> {
+  const { maxCostUsd, concurrency = DEFAULT_CONCURRENCY } = given;
+  for (const { plan } of variants) {
+    checkApproveNames(plan, given.approve);
+    if (maxCostUsd !== undefined) requirePrices(plan);
+  }
+  const redact = workspaceRedactor(runtime.workspace);
+  const agent = variants[0]!.plan.root.name;
+  const key = given.key ?? crypto.randomUUID().slice(0, 8);
+  const batch = `${agent}/${redact(key)}`;
+  const isMine = shardTest(given.shard);
+  const cases = allCases.filter(({ position }) => isMine(position)).map((each) => {
+    const [id, input] = [redact(each.id), redact(each.input)];
+    if (input !== each.input) {
+      const message = `the case "${id}" holds a secret; the model reads [redacted:…] there`;
+      given.onProgress?.({ type: "warning", message });
+    }
+    return { ...each, id, input: input.toWellFormed() };
+  });
+  const jobs = jobsOf(cases, variants, given.repeat ?? 1);
+
+  await using held = new AsyncDisposableStack();
+  const journal = held.use(openJournal(runtime.workspace));
+  await findEarlier(journal, batch, jobs);
+  const sessions = new Map<Variant, Session>();
+  for (const { variant, earlier } of jobs) {
+    if (earlier?.completed || sessions.has(variant)) continue;
+    const sync = sessions.size === 0 && given.sync;
+    sessions.set(variant, held.use(await openSession(runtime, variant.plan, { ...given, sync })));
+  }
+
+  const fault = new AbortController();
+  const signal = AbortSignal.any([fault.signal, ...given.signal ? [given.signal] : []]);
+  const spent = jobs.reduce((sum, { earlier }) => sum + (earlier?.cost ?? 0), 0);
+  const purse = maxCostUsd === undefined ? undefined : new Purse(maxCostUsd, spent, concurrency);
+  const options = { ...given, signal };
+  const workshop = { batch, journal, options, ask: gated(new Throttle(), purse) };
+  const judge = { journal, redact, verdicts: await journal.verdicts(batch) };
+
+  given.onStart?.({ key, total: jobs.length });
+  const stop = { signal, abort: () => fault.abort() };
+  const { results, stopped } = await schedule(jobs, options, stop, async (job, place, mayDrive) => {
+    const { earlier, variant } = job;
+    if (earlier && (earlier.completed || !mayDrive)) return await resultOf(judge, job, earlier.id);
+    const { id, refusal } = await runJob(workshop, sessions.get(variant)!, job, place);
+    return await resultOf(judge, job, id, refusal);
+  });
+  const evaluated = cases.some(({ expect }) => Object.keys(expect).length > 0);
+  return {
+    results,
+    summary: { batch, agent, key, evaluated, stopped, ...tallyOf(results), ...comparison(results) },
+  };
+}
