@@ -22,6 +22,7 @@ export {
 } from "./host/open_workspace.ts";
 
 export type { BatchOptions, BatchReport, CaseDefinition, CaseResult } from "./host/batch.ts";
+export type { BatchLine, StoredBatch } from "./host/batches.ts";
 export type { HistoryOptions } from "./host/history.ts";
 export type { Applied, ApplyOptions, FileDiff, RunDiff } from "./host/changes.ts";
 export { ChangesRefused } from "./host/changes_refused.ts";

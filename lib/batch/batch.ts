@@ -6,10 +6,10 @@ import { checkApproveNames, openSession, type Session } from "../runtime/session
 import type { Case } from "./cases.ts";
 import { gated } from "./gate.ts";
 import { findEarlier, jobsOf, type Variant } from "./jobs.ts";
-import { resultOf } from "./judge.ts";
+import { judged } from "./judge.ts";
 import { type BatchOptions, DEFAULT_CONCURRENCY, shardTest } from "./options.ts";
 import { Purse } from "./purse.ts";
-import { type BatchReport, comparison, tallyOf } from "./report.ts";
+import { type BatchReport, comparison } from "./report.ts";
 import { requirePrices } from "./rules.ts";
 import { runJob } from "./run_job.ts";
 import { schedule } from "./schedule.ts";
@@ -64,13 +64,13 @@ export async function runCases(
   const stop = { signal, abort: () => fault.abort() };
   const { results, stopped } = await schedule(jobs, options, stop, async (job, place, mayDrive) => {
     const { earlier, variant } = job;
-    if (earlier && (earlier.completed || !mayDrive)) return await resultOf(judge, job, earlier.id);
+    if (earlier && (earlier.completed || !mayDrive)) return await judged(judge, job, earlier.id);
     const { id, refusal } = await runJob(workshop, sessions.get(variant)!, job, place);
-    return await resultOf(judge, job, id, refusal);
+    return await judged(judge, job, id, refusal);
   });
   const evaluated = cases.some(({ expect }) => Object.keys(expect).length > 0);
   return {
     results,
-    summary: { batch, agent, key, evaluated, stopped, ...tallyOf(results), ...comparison(results) },
+    summary: { batch, agent, key, evaluated, stopped, ...comparison(results) },
   };
 }

@@ -1,15 +1,13 @@
 // The runs that a batch consists of, and which of them an earlier attempt has made.
 import { InputError } from "../base/errors.ts";
-import { recordOf, type RunRecord } from "../core/record.ts";
 import type { Journal } from "../journal/journal.ts";
-import { stateOf } from "../journal/rows.ts";
 import { identityChanges, planIdentity } from "../resolve/identity.ts";
 import type { Plan } from "../resolve/plan.ts";
 import type { Case } from "./cases.ts";
 import { usageError } from "./options.ts";
+import { runsOf } from "./results.ts";
 
 const MAX_RUNS = 100_000;
-const PAGE = 500;
 
 /** The agent on one model. `flag` is the alias if it was asked for. */
 export interface Variant {
@@ -48,15 +46,6 @@ export function jobsOf(cases: readonly Case[], variants: readonly Variant[], tim
 /** The key that lets only one run stand for a job, also among several processes. */
 export function runKeyOf(batch: string, id: string, model: string, repeat: number): string {
   return `batch:${JSON.stringify([batch, id, model, repeat])}`;
-}
-
-async function* runsOf(journal: Journal, batch: string): AsyncGenerator<RunRecord> {
-  for (let after: string | undefined;;) {
-    const page = await journal.list({ batch, after, limit: PAGE });
-    for (const it of page) yield "runs" in it ? recordOf(stateOf(it), it.owned) : it;
-    if (page.length < PAGE) return;
-    after = page.at(-1)!.id;
-  }
 }
 
 /** Gives each job its earlier run. Refuses if that answers another question than the job asks. */

@@ -1,7 +1,7 @@
 // A batch's results as JUnit XML, which CI systems show: a suite for each model.
 import { escapeUTF8 } from "entities/escape";
 import { headBytes } from "../base/text.ts";
-import { type BatchReport, type CaseResult, outcomeOf } from "./report.ts";
+import type { BatchReport, CaseResult } from "./report.ts";
 
 /** CI systems refuse a large report, and the journal has the rest. */
 const MAX_OUTPUT_BYTES = 8192;
@@ -25,7 +25,7 @@ function element(name: string, attributes: Record<string, string | number>, inne
 /** An unmet expectation is a failure, and a run that did not complete is an error. */
 function kindOf(result: CaseResult): "failure" | "error" | "skipped" | undefined {
   if (result.passed) return;
-  if (outcomeOf(result) === "waiting") return "skipped";
+  if (result.outcome === "waiting") return "skipped";
   return result.status === "completed" ? "failure" : "error";
 }
 

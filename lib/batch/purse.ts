@@ -3,8 +3,7 @@
 import { CtxError } from "../base/errors.ts";
 import { dearest, LEAST_OWN_LIMIT, MIN_OUTPUT_TOKENS, outputWithin } from "../core/budgets.ts";
 import type { ModelSettings } from "../models/model.ts";
-
-export const CAP_REACHED = "batch_cost_cap";
+import { CAP_REACHED } from "./results.ts";
 
 /** Money that is set aside for one request. */
 export interface Hold {

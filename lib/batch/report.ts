@@ -2,7 +2,12 @@
 import type { RunError } from "../core/events.ts";
 import type { PendingCall } from "../core/record.ts";
 import { addUsage, NO_USAGE, type RunStatus, type Usage } from "../core/state.ts";
-import { CAP_REACHED } from "./purse.ts";
+
+/**
+ * `waiting` is for an approval or a reconciliation. What is `unfinished` still runs, was interrupted
+ * or stopped by the cap, or never started.
+ */
+export type Outcome = "passed" | "failed" | "waiting" | "unfinished";
 
 /** One case on one model, once. */
 export interface CaseResult {
@@ -16,6 +21,7 @@ export interface CaseResult {
   status: RunStatus | "not_started";
   /** Whether it completed and met every expectation. */
   passed: boolean;
+  outcome: Outcome;
   failures: string[];
   output: string | null;
   error: RunError | null;
@@ -25,22 +31,23 @@ export interface CaseResult {
   duration_ms: number;
 }
 
-/** Each result counts under one of `passed`, `failed`, `waiting` and `unfinished`. */
-export interface Tally {
+/** How many results have each outcome, and what they took together. */
+export interface Tally extends Record<Outcome, number> {
   total: number;
-  passed: number;
-  failed: number;
-  /** For an approval or a reconciliation. */
-  waiting: number;
-  /** Interrupted, stopped by the cap, or never started. */
-  unfinished: number;
   /** `passed` over `total`. */
   pass_rate: number;
   usage: Usage;
   duration_ms: number;
 }
 
-export interface BatchSummary extends Tally {
+/** What follows from the results alone. */
+export interface Comparison extends Tally {
+  models: (Tally & { model: string })[];
+  /** The cases that both passed and failed, with each model's passes. */
+  differences: { id: string; passed: Record<string, number> }[];
+}
+
+export interface BatchSummary extends Comparison {
   /** The id that its runs have in the journal. */
   batch: string;
   agent: string;
@@ -50,9 +57,6 @@ export interface BatchSummary extends Tally {
   evaluated: boolean;
   /** Why cases were left unstarted. */
   stopped: RunError | null;
-  models: (Tally & { model: string })[];
-  /** The cases that both passed and failed, with each model's passes. */
-  differences: { id: string; passed: Record<string, number> }[];
 }
 
 /** The results are in the file's order, then by model, then by repeat. */
@@ -61,18 +65,9 @@ export interface BatchReport {
   summary: BatchSummary;
 }
 
-export function outcomeOf(
-  { passed, status, error }: CaseResult,
-): "passed" | "failed" | "waiting" | "unfinished" {
-  if (passed) return "passed";
-  if (status === "waiting_approval" || status === "needs_reconciliation") return "waiting";
-  const ended = status === "completed" || status === "failed" || status === "cancelled";
-  return ended && error?.code !== CAP_REACHED ? "failed" : "unfinished";
-}
-
-export function tallyOf(results: readonly CaseResult[]): Tally {
+function tallyOf(results: readonly CaseResult[]): Tally {
   const counts = { total: results.length, passed: 0, failed: 0, waiting: 0, unfinished: 0 };
-  for (const result of results) counts[outcomeOf(result)]++;
+  for (const { outcome } of results) counts[outcome]++;
   return {
     ...counts,
     pass_rate: counts.passed / (counts.total || 1),
@@ -83,11 +78,12 @@ export function tallyOf(results: readonly CaseResult[]): Tally {
 
 export function comparison(
   results: readonly CaseResult[],
-): Pick<BatchSummary, "models" | "differences"> {
+): Comparison {
   const byModel = (some: readonly CaseResult[]) => [...Map.groupBy(some, ({ model }) => model)];
   const differ = (some: CaseResult[]) =>
-    some.some(({ passed }) => passed) && some.some((result) => outcomeOf(result) === "failed");
+    some.some(({ passed }) => passed) && some.some(({ outcome }) => outcome === "failed");
   return {
+    ...tallyOf(results),
     models: byModel(results).map(([model, own]) => ({ model, ...tallyOf(own) })),
     differences: [...Map.groupBy(results, ({ id }) => id)].filter(([, all]) => differ(all))
       .map(([id, all]) => ({

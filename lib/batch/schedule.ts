@@ -2,11 +2,10 @@
 import { sleep } from "../base/async.ts";
 import type { RunError } from "../core/events.ts";
 import type { Job } from "./jobs.ts";
-import { notStarted } from "./judge.ts";
 import { Limiter } from "./limiter.ts";
 import { type BatchOptions, DEFAULT_CONCURRENCY } from "./options.ts";
-import { CAP_REACHED } from "./purse.ts";
 import type { CaseResult } from "./report.ts";
+import { CAP_REACHED, notStarted } from "./results.ts";
 import { Place } from "./run_job.ts";
 
 /** After how many in a row each of these failures would only meet a model's other cases too. */
@@ -59,7 +58,7 @@ export async function schedule(
     try {
       const result = mayDrive || job.earlier
         ? await work(job, place, mayDrive)
-        : notStarted(job, obstacle);
+        : notStarted(job.case.id, job, obstacle);
       if (mayDrive) outlook.note(result);
       if (result.error?.code === CAP_REACHED || !result.run_id) stopped ??= result.error;
       results[at] = result;

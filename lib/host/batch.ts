@@ -16,7 +16,7 @@ import { planOf, resolverOf } from "./plans.ts";
 
 export type { BatchOptions, BatchReport, CaseDefinition };
 export { MAX_CASES_BYTES };
-export { type BatchSummary, type CaseResult, outcomeOf, type Tally } from "../batch/report.ts";
+export type { CaseResult, Tally } from "../batch/report.ts";
 
 /** The path of a cases file, the text of one, or the cases themselves. */
 export type CaseSource = string | CasesText | readonly CaseDefinition[];

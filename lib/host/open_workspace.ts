@@ -23,6 +23,7 @@ import type { ResumeOptions, RunOptions } from "../runtime/options.ts";
 import type { Imported } from "../transfer/import.ts";
 import type { Applied, ApplyOptions, RunDiff } from "./changes.ts";
 import type { BatchOptions, BatchReport, CaseSource } from "./batch.ts";
+import type { BatchLine, StoredBatch } from "./batches.ts";
 import { cancelRun, decideCall, reconcileCall, type Reconciliation } from "./decisions.ts";
 import type { Extensions } from "./extensions.ts";
 import { type HistoryOptions, listPending, listRuns, loadRun } from "./history.ts";
@@ -153,6 +154,16 @@ export class ContextWorkspace {
   /** Runs an agent over a cases file, or over a list of cases, and checks what they expect. */
   async batch(agent: string, cases: CaseSource, options?: BatchOptions): Promise<BatchReport> {
     return (await import("./batch.ts")).runBatch(this.#host, agent, cases, options);
+  }
+
+  /** The latest batches, newest first. */
+  async batches(limit?: number): Promise<BatchLine[]> {
+    return (await import("./batches.ts")).listBatches(this.#host.workspace, limit);
+  }
+
+  /** A batch's results as the journal has them now, whichever processes ran its cases. */
+  async batchResults(id: string): Promise<StoredBatch> {
+    return (await import("./batches.ts")).readBatch(this.#host.workspace, id);
   }
 
   /** Goes on with a run. Throws `RunRefused`, which holds the record, when that is not safe. */

@@ -41,11 +41,14 @@ export interface Spending extends Omit<Spent, "at"> {
   day: number;
 }
 
-/** Whether a batch's case met its expectations, whose hash is `of`. */
+/** Whether a batch's case met its expectations, whose hash is `of`. A store keeps it whole. */
 export interface Verdict {
   passed: boolean;
   failures: string[];
   of: string;
+  /** That of the run's record then. The verdict is void once the run goes on. */
+  updated_at: string;
+  duration_ms: number;
 }
 
 /** A batch at a glance. Runs that have no verdict are neither `passed` nor `failed`. */

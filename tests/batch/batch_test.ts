@@ -158,6 +158,9 @@ Deno.test("a bad key stops its model's cases, and the same batch goes on later",
     ["failed", "completed", "not_started", "completed", "not_started", "completed"],
   );
   fault = undefined;
+  await p.ok(["agent", "resume", first.results[0].run_id]);
+  const [resumed] = (await openWorkspace(locationsOf(p)).batchResults(first.summary.batch)).results;
+  assert.deepEqual([resumed.status, resumed.outcome], ["completed", "unfinished"]);
   const { results } = await p.batch([...flags, "--key", first.summary.key]);
   assert.equal(results[0].run_id, first.results[0].run_id);
 });

@@ -149,6 +149,14 @@ Deno.test("models and repeats give one table, with the cases on which they diffe
     results.slice(0, 5).map(({ id, model, repeat }) => `${id} ${model} ${repeat}`),
     ["case 1 big 1", "case 1 big 2", "case 1 small 1", "case 1 small 2", "case 2 big 1"],
   );
+  const workspace = openWorkspace(locationsOf(p));
+  const { key: _key, evaluated: _evaluated, stopped: _stopped, ...stored } = summary;
+  assert.deepEqual(await workspace.batchResults("a/k"), { results, summary: stored });
+  assert.deepEqual(
+    (await workspace.batches()).map(({ id, runs, passed, failed }) => [id, runs, passed, failed]),
+    [["a/k", 8, 7, 1]],
+  );
+  await assert.rejects(workspace.batchResults("a/other"), /no batch "a\/other"/);
 });
 
 Deno.test("JUnit and the terminal keep text as text, and hide secrets", async () => {

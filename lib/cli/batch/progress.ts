@@ -2,7 +2,7 @@
 import { shellWord } from "../../base/shell.ts";
 import { count } from "../../base/text.ts";
 import { addUsage, NO_USAGE } from "../../core/state.ts";
-import { type BatchOptions, outcomeOf } from "../../host/batch.ts";
+import type { BatchOptions } from "../../host/batch.ts";
 import { costText, waitingText } from "../runs/run_text.ts";
 import { dim, note, progress, warn } from "../terminal.ts";
 
@@ -38,7 +38,7 @@ export function batchProgress(
     },
     onResult(result) {
       done++;
-      counts[outcomeOf(result)]++;
+      counts[result.outcome]++;
       usage = addUsage(usage, result.usage);
       show();
     },

@@ -1,7 +1,7 @@
 // A batch's results as a person reads them.
 import { shellWord } from "../../base/shell.ts";
 import { count, oneLine } from "../../base/text.ts";
-import { type BatchReport, type CaseResult, outcomeOf, type Tally } from "../../host/batch.ts";
+import type { BatchReport, CaseResult, Tally } from "../../host/batch.ts";
 import { noteFault } from "../report_error.ts";
 import { costText } from "../runs/run_text.ts";
 import { green, note, print, printTable, red, type Text, yellow } from "../terminal.ts";
@@ -9,8 +9,7 @@ import { green, note, print, printTable, red, type Text, yellow } from "../termi
 const COLOURS = { passed: green, failed: red, waiting: yellow, unfinished: yellow };
 
 function caseRows(result: CaseResult, evaluated: boolean): Text[][] {
-  const { id, model, run_id, failures, output, passed } = result;
-  const outcome = outcomeOf(result);
+  const { id, model, run_id, failures, output, passed, outcome } = result;
   const [first, ...rest] = passed ? [output ?? ""] : failures;
   return [
     [
