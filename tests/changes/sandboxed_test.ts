@@ -1,7 +1,7 @@
 // Sandboxed programs: what is recorded of them, in a staged run and in an ordinary one.
 import assert from "node:assert/strict";
 import { sandboxTest } from "../sandbox/support.ts";
-import { call } from "../support/agents.ts";
+import { call, wholeLine } from "../support/agents.ts";
 import { until } from "../support/project.ts";
 import { binding, boxed, COMMIT, fixer, listed, patch, read, tree } from "./support.ts";
 
@@ -26,7 +26,7 @@ sandboxTest("programs and file tools of a staged run share one copy, with no pro
   const [, first, , third, text] = await p.outputs(run);
   assert.equal(JSON.parse(first).stdout, "new\ndep\n M a.txt\n");
   assert.equal(JSON.parse(third).stdout, "m\nbuilt\n");
-  assert.equal(text, "m\n");
+  assert.equal(text, wholeLine("m"));
   assert.deepEqual(listed(run), ["modified a.txt", "deleted b.txt", "added made/m.txt"]);
   assert.deepEqual(tree(p.root), before);
   assert.deepEqual((await p.json(["agent", "diff", run.id])).cannot_undo, []);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { defineTool, openWorkspace } from "../../lib/mod.ts";
-import { call, locationsOf } from "../support/agents.ts";
+import { call, locationsOf, wholeLine } from "../support/agents.ts";
 import { snapshot } from "../support/project.ts";
 import {
   binding,
@@ -37,12 +37,12 @@ Deno.test("a staged run edits with no prompt, sees its own edits, and leaves the
   assert.equal(run.staged, true);
   assert.deepEqual(listed(run), ["modified src/a.txt", "added src/b.txt"]);
   const [, , text, list, found, status, diff, draft] = await p.outputs(run);
-  assert.equal(text, "new\n");
+  assert.equal(text, wholeLine("new"));
   assert.equal(list, "src/a.txt\nsrc/b.txt\n");
   assert.match(found, /src\/a.txt:1: new\nsrc\/b.txt:1: brand new/);
   assert.match(status, / M src\/a.txt\n\?\? draft.txt\n\?\? src\/b.txt$/);
   assert.match(diff, /-old\n\+new\n/);
-  assert.equal(draft, "uncommitted\n");
+  assert.equal(draft, wholeLine("uncommitted"));
 
   const { stderr } = await p.ok(["agent", "run", "fixer", "again", "--staged"]);
   assert.match(stderr, /changed 2 files in its private copy.*\n {2}ctx agent diff \w{8}\n/);
@@ -103,9 +103,13 @@ Deno.test("ignored files are usable, and what is written there goes nowhere", as
   const before = tree(p.root);
   const run = await p.stage(OUTSIDE);
   const [first, list, edit, second, , linked, , program] = await p.outputs(run);
-  assert.deepEqual([first, list, second], ["one 1\n", "node_modules/dep/index.js\n", "one 2\n"]);
+  assert.deepEqual([first, list, second], [
+    wholeLine("one 1"),
+    "node_modules/dep/index.js\n",
+    wholeLine("one 2"),
+  ]);
   assert.match(edit, /git ignores node_modules\/dep\/index.js, so this will not be applied/);
-  assert.equal(linked, "b\n");
+  assert.equal(linked, wholeLine("b"));
   assert.equal(JSON.parse(program).stdout, "one 2\n7");
   assert.deepEqual(tree(p.root), before);
   assert.deepEqual(listed(run), ["modified kept.gen", "modified src/own.js"]);
