@@ -186,17 +186,17 @@ export function startProgram(program: Program): Started {
     const inside = program.wrapped ? strays.filter((pid) => pid !== child.pid) : [];
     inside.forEach(terminate);
     let left = inside.length > 0 || send("SIGTERM");
-    if (await settlesWithin(exit, GRACE_MS)) {
+    if (exited || await settlesWithin(exit, GRACE_MS)) {
       // SIGCONT does no harm, and tells whether the group still has a member.
       for (let polls = LEFTOVER_POLLS; left && polls--;) {
         left = send("SIGCONT");
         if (left) await sleep(POLL_MS);
       }
     }
-    kill();
+    if (left || !exited) kill();
     if (cutShort || (!detached && !(await child.status).success)) await endFamily(family, strays);
     removeEventListener("unload", kill);
-    await settlesWithin(exit, GRACE_MS);
+    if (!exited) await settlesWithin(exit, GRACE_MS);
     watching.remove(child.pid);
     if (call && (!cutShort || livingMembers(family)?.length === 0)) forgetFamily(call);
   }
