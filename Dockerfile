@@ -12,6 +12,7 @@ RUN apt-get update \
   && install --directory --owner ctx /workspace \
   && install --directory --mode 1777 /state
 COPY --from=build /out/ctx /usr/local/bin/ctx
+COPY --from=build /src/dist/THIRD_PARTY_NOTICES.txt /usr/share/doc/ctx/
 # Any --user can keep a journal here; ctx makes its own folders private.
 ENV CTX_STATE_DIR=/state
 USER 10001

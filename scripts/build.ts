@@ -1,4 +1,4 @@
-// Writes dist/: the bundle ctx.js, its chunks and Workers in lib/, and the launchers.
+// Writes dist/: the bundle ctx.js, its chunks and Workers in lib/, the launchers and the notices.
 import { basename, join } from "node:path";
 import * as esbuild from "esbuild";
 import { statIfPresent } from "../lib/base/files.ts";
@@ -7,6 +7,7 @@ import { BUNDLE_FLAGS, RELEASE_FLAGS } from "../lib/sandbox/release_flags.ts";
 import { bundle, minify } from "./bundle.ts";
 import { deno, DIST, ROOT } from "./deno.ts";
 import { lightOpenAi } from "./light_openai.ts";
+import { notices } from "./notices.ts";
 
 const LIB = join(DIST, "lib");
 
@@ -41,10 +42,14 @@ const openai = join(DIST, "openai.js");
 await bundle(["--code-splitting", "--outdir", LIB, "main.ts"], await lightOpenAi(openai));
 Deno.removeSync(openai);
 // A Worker is one file, because it may not read the folder that the chunks are in.
+const workers = [...workerEntries(join(ROOT, "lib"))];
 await Promise.all(
-  workerEntries(join(ROOT, "lib")).map((entry) =>
-    bundle(["--output", join(LIB, `${basename(entry, ".ts")}.js`), entry])
-  ),
+  workers.map((entry) => bundle(["--output", join(LIB, `${basename(entry, ".ts")}.js`), entry])),
+);
+const entries = ["main.ts", "scripts/light_path.ts", "resources/console/console.js"];
+Deno.writeTextFileSync(
+  join(DIST, "THIRD_PARTY_NOTICES.txt"),
+  await notices([...entries.map((path) => join(ROOT, path)), ...workers]),
 );
 await Promise.all([...Deno.readDirSync(LIB)].map(({ name }) => minify(join(LIB, name))));
 await esbuild.stop();

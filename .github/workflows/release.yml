@@ -69,12 +69,15 @@ jobs:
       - name: Pack the bundle, and test what unpacks
         run: |
           tar --create --gzip --file ctx-bundle.tar.gz --transform 's/^dist/ctx/' dist
+          cp dist/THIRD_PARTY_NOTICES.txt ctx-notices.txt
           tar --extract --file ctx-bundle.tar.gz --directory "$RUNNER_TEMP"
           CTX_BIN=$RUNNER_TEMP/ctx/ctx deno task test:portable
       - uses: actions/upload-artifact@v7
         with:
           name: bundle
-          path: ctx-bundle.tar.gz
+          path: |
+            ctx-bundle.tar.gz
+            ctx-notices.txt
           if-no-files-found: error
 
   publish:
