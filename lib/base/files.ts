@@ -67,6 +67,12 @@ function makeLike(path: string, like: Deno.FileInfo): void {
   Deno.chmodSync(path, like.mode! & 0o7777);
 }
 
+/** Writes all of `data` at the file's position. */
+export function writeAll(file: Deno.FsFile, data: string | Uint8Array): void {
+  const bytes = typeof data === "string" ? utf8(data) : data;
+  for (let at = 0; at < bytes.length;) at += file.writeSync(bytes.subarray(at));
+}
+
 /**
  * Fills a new file beside `target` and renames it over that, keeping the old one's mode and owner.
  * Gives false, and leaves `target` alone, if `mayReplace` says no at the last moment.
@@ -77,7 +83,7 @@ export function replaceWith(
   bytes: Uint8Array,
   mayReplace = () => true,
 ): boolean {
-  for (let at = 0; at < bytes.length;) at += file.writeSync(bytes.subarray(at));
+  writeAll(file, bytes);
   file.syncSync();
   const kept = statIfPresent(target);
   if (kept) makeLike(path, kept);
@@ -89,23 +95,35 @@ export function replaceWith(
   return true;
 }
 
+/** A file that is being written, and takes its target's place only when it is finished. */
+export interface Draft extends Disposable {
+  write(data: string | Uint8Array): void;
+  finish(): void;
+}
+
 /**
- * Replaces a file so that a crash leaves the old content or the new, never a mix. A symlink is
- * followed and kept, and so are a file's mode and owner; `mode` applies to a new file.
+ * Starts to replace a file so that a crash leaves the old content or the new, never a mix. A symlink
+ * is followed and kept, and so are a file's mode and owner; `mode` applies to a new file.
  */
-export function writeAtomic(path: string, data: string | Uint8Array, mode?: number): void {
+export function draftOf(path: string, mode?: number): Draft {
   const target = realPath(path);
   Deno.mkdirSync(dirname(target), { recursive: true });
   const temporary = join(dirname(target), `.ctx-${crypto.randomUUID()}.tmp`);
-  try {
-    using file = Deno.openSync(temporary, {
-      write: true,
-      createNew: true,
-      mode: statIfPresent(target)?.mode ?? mode,
-    });
-    replaceWith(target, { path: temporary, file }, typeof data === "string" ? utf8(data) : data);
-  } catch (error) {
-    if (statIfPresent(temporary)) Deno.removeSync(temporary);
-    throw error;
-  }
+  mode = statIfPresent(target)?.mode ?? mode;
+  const file = Deno.openSync(temporary, { write: true, createNew: true, mode });
+  return {
+    write: (data) => writeAll(file, data),
+    finish: () => void replaceWith(target, { path: temporary, file }, new Uint8Array()),
+    [Symbol.dispose]() {
+      file.close();
+      if (statIfPresent(temporary)) Deno.removeSync(temporary);
+    },
+  };
+}
+
+/** Replaces a file in one go, as {@link draftOf} describes. */
+export function writeAtomic(path: string, data: string | Uint8Array, mode?: number): void {
+  using draft = draftOf(path, mode);
+  draft.write(data);
+  draft.finish();
 }

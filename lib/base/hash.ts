@@ -8,6 +8,13 @@ export function sha256Hex(data: string | Uint8Array): string {
   return sha256(typeof data === "string" ? utf8(data) : data).toHex();
 }
 
+/** SHA-256 in hex of a text that comes in pieces, and is never held whole. */
+export function sha256OfPieces(pieces: Iterable<string>): string {
+  const hash = sha256.create();
+  for (const piece of pieces) hash.update(utf8(piece));
+  return hash.digest().toHex();
+}
+
 /** SHA-256 of a text file that ignores its byte order mark and line ends, and no other change. */
 export function textFileHash(bytes: Uint8Array): string {
   const { text, fault } = decodeText(bytes);

@@ -1,7 +1,7 @@
 // What is done with whole runs: export, import and replay.
 import { resolve } from "node:path";
 import { InputError } from "../base/errors.ts";
-import { statIfPresent, writeAtomic } from "../base/files.ts";
+import { statIfPresent } from "../base/files.ts";
 import { isInside, realPath } from "../base/paths.ts";
 import { configuredSecrets, workspaceRedactor } from "../config/configured_secrets.ts";
 import { runsDir } from "../config/state_dir.ts";
@@ -34,9 +34,7 @@ export async function exportRun(workspace: Workspace, id: string, file: string):
         hint: "name a file such as run.json",
       });
     }
-    const { file: bytes, run } = await exportTree(journal, id, configuredSecrets(workspace));
-    writeAtomic(output, bytes, 0o600);
-    return { output, bytes: bytes.length, run };
+    return { output, ...await exportTree(journal, id, configuredSecrets(workspace), output) };
   });
 }
 

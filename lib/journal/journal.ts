@@ -148,6 +148,8 @@ export interface Journal extends AsyncDisposable {
     by: { id: string } | { runKey: string },
   ): Awaitable<{ id: string; root: string } | undefined>;
   read(id: string): Awaitable<StoredTree>;
+  /** The bytes that the tree of this root takes, found without reading it. */
+  size(rootId: string): Awaitable<{ events: number; blobs: number }>;
   /** Newest trees first, each root before its children. A running run comes as its tree. */
   list(filter: RunFilter): Awaitable<(RunRecord | StoredTree)[]>;
   /** As of one moment. A running run has no sums yet, so it comes as its tree, whatever the filter. */

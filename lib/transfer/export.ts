@@ -1,5 +1,6 @@
 import { CtxError } from "../base/errors.ts";
-import { redactor, secretForms } from "../base/secrets.ts";
+import { draftOf } from "../base/files.ts";
+import { redactor, type SecretForm, secretForms } from "../base/secrets.ts";
 import { utf8 } from "../base/text.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
 import { subtree } from "../core/state.ts";
@@ -7,7 +8,7 @@ import { seal, unseal } from "../journal/blobs.ts";
 import type { Journal } from "../journal/journal.ts";
 import { ownedError, rootIdOf, takeOver } from "../runtime/take_over.ts";
 import { allRuns, blobsOf, redactedHistory, withEarlier } from "./history.ts";
-import { formatRunFile, MAX_RUN_FILE_BYTES } from "./run_file.ts";
+import { MAX_RUN_FILE_BYTES, runFilePieces } from "./run_file.ts";
 
 function checkSize(bytes: number): void {
   if (bytes <= MAX_RUN_FILE_BYTES) return;
@@ -16,32 +17,42 @@ function checkSize(bytes: number): void {
   });
 }
 
-/** The file for the whole tree of the run `id`, less the values of the variables `secrets`. */
+async function blobText(journal: Journal, hash: string, forms: readonly SecretForm[]) {
+  const stored = (await journal.blob(hash))!;
+  // It may hold a secret that was not set when it was stored.
+  const sealed = await unseal(hash, stored, forms).then(
+    (bytes) => seal(bytes, forms),
+    () => stored,
+  );
+  return sealed.toBase64();
+}
+
+/** Writes the whole tree of the run `id` to `path`, less the values of the variables `secrets`. */
 export async function exportTree(
   journal: Journal,
   id: string,
   secrets: readonly string[],
-): Promise<{ file: Uint8Array; run: RunRecord }> {
+  path: string,
+): Promise<{ bytes: number; run: RunRecord }> {
   const rootId = await rootIdOf(journal, id);
+  const stored = await journal.size(rootId);
+  // Blobs are written in base64.
+  checkSize(stored.events + stored.blobs * 4 / 3);
   await using taken = await takeOver(journal, rootId);
   if (!taken) throw await ownedError(journal, rootId);
   const runs = subtree(taken.root).map(({ id, events }) => ({ id, events }));
   const history = await withEarlier(journal, { plan: taken.identity, runs });
+  const blobs = [...blobsOf(allRuns(history))];
   const forms = secretForms(secrets);
-  const blobs = new Map<string, Uint8Array>();
-  let size = 0;
-  for (const hash of blobsOf(allRuns(history))) {
-    const stored = (await journal.blob(hash))!;
-    checkSize(size += stored.length * 4 / 3);
-    // It may hold a secret that was not set when it was stored.
-    blobs.set(
-      hash,
-      await unseal(hash, stored, forms).then((bytes) => seal(bytes, forms), () => stored),
+  using draft = draftOf(path, 0o600);
+  let bytes = 0;
+  for (const piece of runFilePieces(redactedHistory(history, redactor(secrets)), blobs)) {
+    const part = utf8(
+      typeof piece === "string" ? piece : await blobText(journal, piece.blob, forms),
     );
+    checkSize(bytes += part.length);
+    draft.write(part);
   }
-  const file = utf8(
-    formatRunFile(redactedHistory(history, redactor(secrets)), blobs),
-  );
-  checkSize(file.length);
-  return { file, run: recordOf(taken.root) };
+  draft.finish();
+  return { bytes, run: recordOf(taken.root) };
 }

@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import { InputError, messageOf } from "../base/errors.ts";
 import { MIB, readBytes } from "../base/files.ts";
-import { sha256Hex } from "../base/hash.ts";
+import { sha256OfPieces } from "../base/hash.ts";
 import { canonicalJson, isObject, MAX_JSON_DEPTH, nestsTooDeep } from "../base/json.ts";
 import { decodeText, oneLine } from "../base/text.ts";
 import { blobHash, eventSchema, jsonObject, runId } from "../core/events.ts";
@@ -40,27 +40,61 @@ const fileSchema = z.strictObject({
   blobs: z.optional(z.record(blobHash, z.string())),
 });
 
-/** It shows damage, not forgery: anyone can work it out again. A blob is checked by its name. */
-function checksum({ plan, runs, earlier }: History): string {
-  return sha256Hex(canonicalJson({ plan, runs, earlier }));
+/** The pieces of each item, with `separator` between the items. */
+function* joined<T, P>(items: readonly T[], separator: string, pieces: (item: T) => Iterable<P>) {
+  for (const [index, item] of items.entries()) {
+    if (index) yield separator;
+    yield* pieces(item);
+  }
 }
 
-function treeText({ plan, runs }: History): string {
-  const texts = runs.map(({ id, events }) => {
-    const lines = events.map((event) => JSON.stringify(event)).join(",\n");
-    return `{"id":${JSON.stringify(id)},"events":[\n${lines}\n]}`;
+/** What `canonicalJson` gives for a history, an event at a time. */
+function* canonical({ earlier, plan, runs }: History): Generator<string> {
+  yield earlier ? '{"earlier":[' : "{";
+  yield* joined(earlier ?? [], ",", canonical);
+  yield `${earlier ? "]," : ""}"plan":${canonicalJson(plan)},"runs":[`;
+  yield* joined(runs, ",", function* ({ id, events }) {
+    yield '{"events":[';
+    yield* joined(events, ",", (event) => [canonicalJson(event)]);
+    yield `],"id":${JSON.stringify(id)}}`;
   });
-  return `\n"plan":${JSON.stringify(plan)},\n"runs":[\n${texts.join(",\n")}\n]`;
+  yield "]}";
 }
 
-/** A history as JSON, with an event on each line so that two files can be compared. */
-export function formatRunFile(history: History, blobs: Blobs = new Map()): string {
+/** It shows damage, not forgery: anyone can work it out again. A blob is checked by its name. */
+function checksum(history: History): string {
+  return sha256OfPieces(canonical(history));
+}
+
+function* treeText({ plan, runs }: History): Generator<string> {
+  yield `\n"plan":${JSON.stringify(plan)},\n"runs":[\n`;
+  yield* joined(runs, ",\n", function* ({ id, events }) {
+    yield `{"id":${JSON.stringify(id)},"events":[\n`;
+    yield* joined(events, ",\n", (event) => [JSON.stringify(event)]);
+    yield "\n]}";
+  });
+  yield "\n]";
+}
+
+/**
+ * A history as JSON, with an event on each line so that two files can be compared. It comes in
+ * pieces, with a place for each blob's base64, so that no caller has to hold the whole.
+ */
+export function* runFilePieces(
+  history: History,
+  blobs: readonly string[],
+): Generator<string | { blob: string }> {
   const head = JSON.stringify({ format: FORMAT, version: VERSION, sha256: checksum(history) });
-  const earlier = history.earlier
-    ? `,\n"earlier":[${history.earlier.map((tree) => `{${treeText(tree)}}`)}]`
-    : "";
-  const bytes = [...blobs].map(([hash, sealed]) => `\n"${hash}":"${sealed.toBase64()}"`);
-  return `${head.slice(0, -1)},${treeText(history)}${earlier},\n"blobs":{${bytes}}}\n`;
+  yield `${head.slice(0, -1)},`;
+  yield* treeText(history);
+  if (history.earlier) {
+    yield ',\n"earlier":[{';
+    yield* joined(history.earlier, "},{", treeText);
+    yield "}]";
+  }
+  yield ',\n"blobs":{';
+  yield* joined(blobs, ",", (blob) => [`\n"${blob}":"`, { blob }, '"']);
+  yield "}}\n";
 }
 
 function historyIn(data: unknown): RunFile {

@@ -252,6 +252,9 @@ export function journalContract(name, store) {
     await add(journal, ONE, stopped(ONE, "completed", 5), blobs("own", "shared"));
     await add(journal, TWO, stopped(TWO, "completed", 50), blobs("shared"));
     await add(journal, CHILD);
+    const events = row(1).data.length;
+    assert.deepEqual({ ...await journal.size(ONE) }, { events, blobs: 4 });
+    assert.deepEqual({ ...await journal.size(CHILD) }, { events, blobs: 0 });
     const counts = async (options) => {
       const { pruned, unfinished } = await journal.prune(10, options);
       return [pruned, unfinished];

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { InputError, openWorkspace, RunRefused } from "../../lib/mod.ts";
-import { formatRunFile } from "../../lib/transfer/run_file.ts";
+import { formatRunFile } from "../support/run_file.ts";
 import { locationsOf } from "../support/agents.ts";
 import { random } from "../support/random.ts";
 import { checkout } from "./support.ts";

@@ -1,4 +1,4 @@
-import { formatRunFile } from "../../lib/transfer/run_file.ts";
+import { formatRunFile } from "../support/run_file.ts";
 import { agentProject, binding, call } from "../support/agents.ts";
 
 /** A tool that adds a line to `effects` each time it runs. */

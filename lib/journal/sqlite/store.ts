@@ -96,6 +96,17 @@ export class SqliteJournal implements Journal {
     return { id, ...tree, owned: ownedBefore || isLocked(this.#folder, root) };
   }
 
+  size(rootId: string): { events: number; blobs: number } {
+    return this.#db.query<{ events: number; blobs: number }>(
+      `SELECT
+        (SELECT total(octet_length(data)) FROM runs JOIN events ON run = key WHERE root = ${KEY})
+          AS events,
+        (SELECT total(length(content)) FROM blob_uses JOIN blobs USING (hash) WHERE root = ${KEY})
+          AS blobs`,
+      rootId,
+    )[0]!;
+  }
+
   list(filter: RunFilter): (RunRecord | StoredTree)[] {
     const after = filter.after === undefined ? undefined : this.#found(filter.after).id;
     const treeOf = this.#treeReader();
