@@ -38,7 +38,7 @@ export {
 export type { Exported } from "./host/travel.ts";
 export type { UsageOptions, UsageReport } from "./host/usage.ts";
 
-export type { RunError, RunEvent } from "./core/events.ts";
+export type { Citation, RunError, RunEvent } from "./core/events.ts";
 export type { PendingCall, RunRecord } from "./core/record.ts";
 export type { RunStatus, Usage } from "./core/state.ts";
 export type { Pruned } from "./journal/journal.ts";

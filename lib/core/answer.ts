@@ -4,9 +4,11 @@ import { type JsonObject, parseJson } from "../base/json.ts";
 import { compileSchema } from "../base/json_schema.ts";
 import { oneLine } from "../base/text.ts";
 import { cutByBudget } from "./budgets.ts";
+import { citationsIn } from "./citations.ts";
 import { failure } from "./ending.ts";
 import type { EventBody, EventOf } from "./events.ts";
 import type { RunPlan } from "./plan.ts";
+import { passagesShown } from "./shown.ts";
 import type { RunState } from "./state.ts";
 
 /** How many times a model may correct an answer that does not fit the schema. */
@@ -22,6 +24,17 @@ export function checkOutput(answer: string, schema: JsonObject): { json: string;
   } catch (error) {
     return { json, faults: messageOf(error) };
   }
+}
+
+/** The citations are stored, since only a run that is driven has its earlier runs at hand. */
+function completed(state: RunState, output: string, structured?: true): EventBody {
+  const citations = citationsIn(structured ? JSON.parse(output) : output, passagesShown(state));
+  return {
+    type: "run_completed",
+    output,
+    ...structured && { structured },
+    ...citations.length && { citations },
+  };
 }
 
 /** Completes the run, asks for a repair or for the rest, or fails. */
@@ -49,9 +62,9 @@ export function conclude(
   }
 
   const answer = state.answerSoFar + response.text;
-  if (!outputSchema) return { type: "run_completed", output: answer };
+  if (!outputSchema) return completed(state, answer);
   const { json, faults } = checkOutput(answer, outputSchema);
-  if (!faults) return { type: "run_completed", output: json, structured: true };
+  if (!faults) return completed(state, json, true);
   if (state.repairs < MAX_REPAIRS) {
     const feedback =
       `That answer does not fit the schema: ${faults}\nReply with the corrected JSON alone.`;

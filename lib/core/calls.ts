@@ -27,7 +27,11 @@ function onlyReads(plan: RunPlan, { tool, args, needs, needsApproval }: Admitted
 
 /** The result of the call that started `child`, which has ended. */
 function childResult(id: string, child: RunState, maxBytes: number | undefined): EventBody {
-  if (child.output) return finished(id, "ok", child.output.text, maxBytes);
+  if (child.output) {
+    // A follow-up inherits no children, so this is how it knows what their answers rested on.
+    const shown = child.output.citations.flatMap(({ seen, ...passage }) => seen ? passage : []);
+    return { ...finished(id, "ok", child.output.text, maxBytes), ...shown.length && { shown } };
+  }
   const unknown = subtree(child).some(({ calls }) =>
     calls.values().some(({ result }) => result?.status === "unknown")
   );

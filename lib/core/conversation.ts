@@ -48,6 +48,8 @@ export function addNote(state: RunState, note: string): void {
 
 export function shorten(state: RunState, call: CallState): void {
   call.shortened = true;
+  call.unread =
+    call.messageIndex! > state.messages.findLastIndex(({ role }) => role === "assistant");
   const stub = resultMessage(call);
   state.bytes += sizeOf(stub) - sizeOf(state.messages[call.messageIndex!]!);
   state.messages[call.messageIndex!] = stub;

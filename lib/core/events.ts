@@ -48,6 +48,9 @@ const passage = object({
   digest: optional(text),
 });
 
+/** A `path:lines` in an answer. `seen` is whether the run was shown all of those lines. */
+const citation = object({ path: text, start_line: amount, end_line: amount, seen: z.boolean() });
+
 /** Text that is kept as a blob of `bytes` bytes, so that the runs that share it store it once. */
 const pinnedText = object({ blob: blobHash, bytes: amount, shown: z.array(passage) });
 
@@ -217,7 +220,11 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("run_paused", {
     status: z.enum(["waiting_approval", "needs_reconciliation", "interrupted"]),
   }),
-  event("run_completed", { output: text, structured: flag }),
+  event("run_completed", {
+    output: text,
+    structured: flag,
+    citations: optional(z.array(citation)),
+  }),
   event("run_failed", { resumable: z.boolean(), ...runError.shape }),
   event("run_cancelled", { by: text }),
 ]);
@@ -237,6 +244,8 @@ export type ImageRef = z.infer<typeof image>;
 export type PinnedText = z.infer<typeof pinnedText>;
 export type FileChange = z.infer<typeof fileChange>;
 export type Passage = z.infer<typeof passage>;
+/** A `path:lines` in an answer, and whether the run was shown all of those lines. */
+export type Citation = z.infer<typeof citation>;
 export type RequestedCall = z.infer<typeof requestedCall>;
 /** What a prepared tool turned out to be. */
 export type Discovered = z.infer<typeof discovered>;

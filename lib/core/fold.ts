@@ -192,9 +192,11 @@ export function apply(state: RunState, event: RunEvent): void {
       return askAgain(state, event, GO_ON, state.answerSoFar + state.turn?.response.text);
     case "run_paused":
       return enter(state, event.status);
-    case "run_completed":
-      state.output = { text: event.output, structured: event.structured ?? false };
+    case "run_completed": {
+      const { output: text, structured = false, citations = [] } = event;
+      state.output = { text, structured, citations };
       return enter(state, "completed", true);
+    }
     case "run_failed": {
       const { code, message, hint } = event;
       return enter(state, "failed", !event.resumable, { code, message, hint });

@@ -6,6 +6,7 @@ import { closeTurnIfDone } from "./conversation.ts";
 import type { Continues, RunEvent } from "./events.ts";
 import { fold } from "./fold.ts";
 import { finished } from "./result.ts";
+import { passagesShown } from "./shown.ts";
 import { allCalls, type CallState, type Inheritance, openCalls, type RunState } from "./state.ts";
 
 const NOT_RUN = "this call did not run: the conversation went on without it";
@@ -35,7 +36,8 @@ function handedOver(state: RunState, { started = [] }: Continues): Inheritance {
   const last = messages.at(-1);
   // Providers refuse a message with nothing in it.
   if (last?.role === "assistant" && !last.text) messages.pop();
-  return { messages, calls: allCalls(state), start, rewrittenBefore, summarizedTurns };
+  const shown = passagesShown(state);
+  return { messages, calls: allCalls(state), shown, start, rewrittenBefore, summarizedTurns };
 }
 
 /** The pointer in a run's events, if it is a follow-up. */

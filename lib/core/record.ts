@@ -2,7 +2,7 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Capability } from "../config/capabilities.ts";
 import { type ChangedPath, changedPaths, netChanges } from "./changes.ts";
-import type { ApprovalRequest, BatchPlace, RunError } from "./events.ts";
+import type { ApprovalRequest, BatchPlace, Citation, RunError } from "./events.ts";
 import {
   isStaged,
   pendingApproval,
@@ -43,6 +43,8 @@ export interface RunRecord {
   output: string | null;
   /** `output`, parsed, when the agent has an output schema. */
   output_json?: Json;
+  /** Each `path:lines` in `output`, and whether the run was shown those lines. */
+  citations: Citation[];
   error: RunError | null;
   usage: Usage;
   pending: PendingCall[];
@@ -105,6 +107,7 @@ export function recordOf(state: RunState, owned = false): RunRecord {
     input: start.input,
     output: output?.text ?? null,
     ...output?.structured && { output_json: JSON.parse(output.text) },
+    citations: output?.citations ?? [],
     error: error ?? null,
     usage: state.spent,
     pending,

@@ -3,11 +3,13 @@ import type { AssistantMessage, TokenUsage } from "../models/model.ts";
 import type {
   ApprovalRequest,
   CallResult,
+  Citation,
   Decision,
   Discovered,
   EventOf,
   FileChange,
   ImageRef,
+  Passage,
   PinnedText,
   RequestedCall,
   RunError,
@@ -59,6 +61,8 @@ export interface CallState extends RequestedCall {
   messageIndex?: number;
   /** Whether the model now sees a stub in place of the result. */
   shortened?: boolean;
+  /** Whether that happened before the model was sent the result. */
+  unread?: boolean;
   /** A note of the run's own that follows the result, or its stub. */
   note?: string;
 }
@@ -76,7 +80,7 @@ export interface ApprovalState {
 /** The conversation that a follow-up starts with. */
 export type Inheritance =
   & Pick<RunState, "messages" | "start" | "rewrittenBefore" | "summarizedTurns">
-  & { calls: CallState[] };
+  & { calls: CallState[]; shown: Passage[] };
 
 export interface RunState {
   readonly id: string;
@@ -129,7 +133,7 @@ export interface RunState {
   repairs: number;
   /** The start of an answer that was cut off, which the next response goes on with. */
   answerSoFar: string;
-  output?: { text: string; structured: boolean };
+  output?: { text: string; structured: boolean; citations: Citation[] };
   error?: RunError;
 }
 

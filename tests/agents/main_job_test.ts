@@ -113,6 +113,7 @@ Deno.test("the researcher searches, gets and answers against a strict Responses 
     parent_id: null,
     model: "default",
     continues: null,
+    citations: [],
     staged: false,
     changes: [],
     created_at: "",

@@ -18,7 +18,7 @@ import { dim, note, print, printJson } from "../terminal.ts";
 import { approvalMode } from "./approval_mode.ts";
 import { LiveView } from "./live_view.ts";
 import { resumeHint } from "./resume_hint.ts";
-import { statusText, usageText, waitingText } from "./run_text.ts";
+import { citationsText, statusText, usageText, waitingText } from "./run_text.ts";
 
 const EXIT_CODES = {
   completed: 0,
@@ -38,6 +38,8 @@ function report(call: Invocation, record: RunRecord, streamed: string, canResume
   }
   if (error) noteFault(error.message, error.hint);
   if (call.json || call.has("events")) return;
+  const cited = citationsText(record);
+  if (cited) note(cited);
   if (pending.length) note(waitingText(call.ctx, record));
   note(dim(`run ${id} `), statusText(status), dim(` (${usageText(usage)})`));
   if (canResume) note(resumeHint(call, record));

@@ -15,7 +15,7 @@ import {
   printTable,
   type Text,
 } from "../terminal.ts";
-import { costText, statusText, usageText, waitingText } from "./run_text.ts";
+import { citationsText, costText, statusText, usageText, waitingText } from "./run_text.ts";
 import { spanRow } from "./timeline.ts";
 
 export const history: Handler = async (call) => {
@@ -97,6 +97,8 @@ export const inspect: Handler = async (call) => {
   }
   if (run.pending.length) print("\n", waitingText(call.ctx, run));
   if (run.output !== null) print("\n", bold("Output"), "\n", run.output);
+  const cited = citationsText(run);
+  if (cited) print("\n", cited);
   if (run.error) {
     print(
       "\n",

@@ -1,6 +1,7 @@
 // Runs and their pending calls as a person reads them.
 import { shellWord } from "../../base/shell.ts";
 import { count } from "../../base/text.ts";
+import { citationText } from "../../core/citations.ts";
 import type { PendingCall, RunRecord } from "../../core/record.ts";
 import type { RunStatus, Usage } from "../../core/state.ts";
 import { bold, cyan, dim, green, join, red, type Text, yellow } from "../terminal.ts";
@@ -29,6 +30,15 @@ export function usageText(usage: Usage): string {
     ...tokens,
     ...cost_usd === null ? [] : [costText(usage)],
   ].join(", ");
+}
+
+/** How an answer's citations held up; undefined if it has none. */
+export function citationsText({ citations }: Pick<RunRecord, "citations">): Text | undefined {
+  if (citations.length === 0) return;
+  const all = count(citations.length, "citation");
+  const unseen = citations.filter(({ seen }) => !seen).map(citationText);
+  if (unseen.length === 0) return dim(`${all} checked: the run was shown those lines`);
+  return yellow(`${all} checked; the run was never shown all of:\n  ${unseen.join("\n  ")}`);
 }
 
 export function diffLine(line: string): Text {
