@@ -11,6 +11,8 @@ import { validate } from "./validate.ts";
 /** An agent or binding file. A broken one keeps its name, so that only its users fail. */
 export interface Resource<T> {
   name: string;
+  /** Its own name could not be read, so `name` is its file's. */
+  isUnnamed: boolean;
   file?: TomlFile;
   value?: T;
   problems: Problem[];
@@ -56,7 +58,7 @@ export function loadResources<Schema extends z.ZodMiniType>(
           problems.push(problemAt(file, [kind, "name"], clash, hint));
         }
       }
-      found.set(name, { name, file, value, problems });
+      found.set(name, { name, isUnnamed: name !== head.name, file, value, problems });
     }
   }
   return found;

@@ -1,8 +1,10 @@
 // The spans of one run's own events.
+import type { Json, JsonObject } from "../base/json.ts";
+import { shellLine } from "../base/shell.ts";
 import { count, oneLine } from "../base/text.ts";
-import type { EventOf, RunEvent } from "./events.ts";
+import type { CallResult, EventOf, RunEvent } from "./events.ts";
 import { saidBy } from "./result.ts";
-import type { RunState } from "./state.ts";
+import type { CallState, RunState } from "./state.ts";
 
 export type SpanStatus =
   | "running"
@@ -49,9 +51,24 @@ export interface TreeTimes {
 
 export const SUMMARY_WIDTH = 140;
 
-function argumentsText(values: object): string {
-  const shown = (value: unknown) => typeof value === "string" ? value : JSON.stringify(value);
-  return Object.values(values).map((value) => oneLine(shown(value), 60)).join(" · ");
+/** A kill writes nothing, so only the last event before it and the first one after it are known. */
+const STOPPED = "ctx stopped at some point in this time";
+
+/** A call's file comes first, and a program reads as it would be typed. */
+function argumentsText({ path, argv, ...rest }: JsonObject): string {
+  const shown = (value: Json) => typeof value === "string" ? value : JSON.stringify(value);
+  const program = Array.isArray(argv) ? shellLine(argv.map(shown)) : argv;
+  return [
+    ...[path, program].flatMap((value) => value === undefined ? [] : shown(value)),
+    ...Object.values(rest).map((value) => oneLine(shown(value), 60)),
+  ].join(" · ");
+}
+
+/** The files that a call turned out to be about, where its arguments hold an id or a list of edits. */
+function filesText({ details = {}, touched = [] }: CallResult, call?: CallState) {
+  const given = call?.started?.arguments ?? {};
+  if ("id" in given && typeof details.path === "string") return details.path;
+  if ("edits" in given && touched.length) return touched.map(({ path }) => path).join(", ");
 }
 
 function responseText({ calls, text, stop }: EventOf<"model_responded">): string {
@@ -142,7 +159,14 @@ export function ownSpans(run: RunState, depth: number, times: TreeTimes): Span[]
         // A call can end without running: refused, denied, or left uncertain by a run that ends.
         if (!open.has(key)) begin(key, event, "tool", run.calls.get(event.call_id)!.name);
         end(`approval ${event.call_id}`, at, "stopped");
-        end(key, at, event.status, outcome(event.status === "ok" ? undefined : saidBy(event)));
+        end(
+          key,
+          at,
+          event.status,
+          outcome(
+            event.status === "ok" ? filesText(event, run.calls.get(event.call_id)) : saidBy(event),
+          ),
+        );
         break;
       }
       case "files_changed":
@@ -153,7 +177,7 @@ export function ownSpans(run: RunState, depth: number, times: TreeTimes): Span[]
         note(event, "Not done", event.why);
         break;
       case "tool_reconciled":
-        pause(event, times.lastBefore(at), "Stopped", "no process ran it");
+        pause(event, times.lastBefore(at), "Stopped", STOPPED);
         note(
           event,
           "Reconciled",
@@ -194,7 +218,7 @@ export function ownSpans(run: RunState, depth: number, times: TreeTimes): Span[]
         break;
       }
       case "run_resumed":
-        pause(event, times.lastBefore(times.takenOver(at)), "Stopped", "no process ran it");
+        pause(event, times.lastBefore(times.takenOver(at)), "Stopped", STOPPED);
         end("pause", at, "ok");
         break;
       case "run_failed":

@@ -94,6 +94,12 @@ function statusOf({ status }: RunState, pending: PendingCall[], owned: boolean):
     : status;
 }
 
+/** A run that was cut short inside a call is `interrupted`, and needs reconciliation as well. */
+export function standsAt(run: Pick<RunRecord, "status" | "pending">, status: RunStatus): boolean {
+  return run.status === status ||
+    (status === "needs_reconciliation" && run.pending.some(({ reason }) => reason === "uncertain"));
+}
+
 /** `owned` is whether a living process drives the run's tree. */
 export function recordOf(state: RunState, owned = false): RunRecord {
   const { id, start, output, error } = state;

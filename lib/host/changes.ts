@@ -170,9 +170,10 @@ async function carry(host: Host, id: string, verb: "apply" | "undo", options: Ap
       options.signal,
     );
     await transactions.recover();
-    await using lease = await journal.own(rootId);
-    if (!lease) throw await ownedError(journal, rootId);
+    // A dry run takes no lease, which would get in the way of a resume.
+    await using lease = options.dryRun ? undefined : await journal.own(rootId);
     const tree = await journal.read(id);
+    if (options.dryRun ? tree.owned : !lease) throw await ownedError(journal, rootId);
     const state = stateOf(tree);
     const fence = wholeFence(
       workspace,

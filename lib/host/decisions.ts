@@ -55,7 +55,10 @@ function programKey(workspace: Workspace, { run_id, call_id }: PendingCall) {
 }
 
 /** `record`, with the processes that each of its uncertain calls still has. */
-export function withRunning(workspace: Workspace, record: RunRecord): RunRecord {
+export function withRunning<Run extends Pick<RunRecord, "pending">>(
+  workspace: Workspace,
+  record: Run,
+): Run {
   const pending = record.pending.map((call) => {
     const running = call.reason === "uncertain" ? stillRunning(programKey(workspace, call)) : [];
     return running.length ? { ...call, running } : call;

@@ -1,7 +1,7 @@
 // Reading runs. With a local journal, each answer comes at once rather than as a promise.
 import { andThen, type Awaitable } from "../base/async.ts";
 import type { Workspace } from "../config/workspace.ts";
-import { type PendingCall, recordOf, type RunRecord } from "../core/record.ts";
+import { type PendingCall, recordOf, type RunRecord, standsAt } from "../core/record.ts";
 import type { RunState, RunStatus } from "../core/state.ts";
 import { redactedBytes } from "../journal/blobs.ts";
 import { foldTree } from "../core/fold.ts";
@@ -40,8 +40,10 @@ export interface HistoryOptions {
   model?: string;
   /** The id of a batch. */
   batch?: string;
-  /** Text that the input or the answer has, in any case. */
-  search?: string;
+  /** Text that the input or the answer has, in any case. Of several texts it must have all. */
+  search?: string | readonly string[];
+  /** The whole id of a run, for its follow-ups and forks. */
+  continues?: string;
   /** Runs that started then or later. */
   since?: When;
   /** Runs that started before then. */
@@ -67,13 +69,16 @@ function records(workspace: Workspace, filter: RunFilter): Awaitable<RunRecord[]
 /** The latest runs, newest first, each followed by its children. */
 export function listRuns(
   workspace: Workspace,
-  { limit = 20, agent, status, model, batch, after, search, since, until }: HistoryOptions = {},
+  options: HistoryOptions = {},
 ): Awaitable<RunRecord[]> {
+  const { limit = 20, agent, status, model, batch, after, continues, since, until } = options;
   const times = { since: momentOf(since), until: momentOf(until) };
-  const text = searchable(search ?? "") || undefined;
+  const search = [options.search ?? []].flat().map(searchable).filter(Boolean);
+  // Only a run's pending calls tell whether it needs reconciliation.
+  const stage = status === "needs_reconciliation" ? { unfinished: true } : { status, limit };
   return andThen(
-    records(workspace, { limit, agent, status, model, batch, after, search: text, ...times }),
-    (found) => found.filter((record) => !status || record.status === status).slice(0, limit),
+    records(workspace, { agent, model, batch, after, continues, search, ...stage, ...times }),
+    (found) => found.filter((record) => !status || standsAt(record, status)).slice(0, limit),
   );
 }
 

@@ -109,12 +109,16 @@ export interface UsageFilter {
 /** Which runs to list. The times bound their start. */
 export interface RunFilter extends UsageFilter {
   batch?: string;
-  /** Must be a part of the listing's text, exactly: no character is special. */
-  search?: string;
+  /** Each must be a part of the listing's text, exactly: no character is special. */
+  search?: string | readonly string[];
+  /** Only the follow-ups and forks of the run with this whole id. */
+  continues?: string;
   /** Only the runs that are listed after this one, whatever has been added since. */
   after?: string;
   /** Running runs pass any status, and are extra to the limit: only their events tell theirs. */
   status?: RunStatus;
+  /** Only runs that have not ended for good. */
+  unfinished?: boolean;
   /** Only roots that have not ended for good. */
   unfinishedRoots?: boolean;
   limit?: number;

@@ -170,6 +170,11 @@ export class Resolver {
   /** A tool that the agent in `file` lists. */
   #tool(name: string, file: TomlFile, problems: Problem[]): ToolPlan | undefined {
     if (this.bindings.has(name)) return this.binding(name, problems);
+    // A file whose name cannot be read may be the one that is meant.
+    const unnamed = problemsOfUnnamed(this.bindings);
+    if (unnamed.length && !own(DIRECT_TOOLS, name) && !name.startsWith("mcp.")) {
+      return void problems.push(...unnamed);
+    }
     const found = own(DIRECT_TOOLS, name) ?? (name.startsWith("mcp.") ? this.#find(name) : {
       message: `unknown tool "${name}"`,
       hint: suggest(name, [...this.bindings.keys(), ...Object.keys(DIRECT_TOOLS)], "Tools"),
@@ -190,6 +195,10 @@ export class Resolver {
     ];
     return [...new Map(reach.map((item) => [item.hash, item])).values()];
   }
+}
+
+function problemsOfUnnamed(resources: ReadonlyMap<string, Resource<unknown>>): Problem[] {
+  return [...resources.values()].flatMap(({ isUnnamed, problems }) => isUnnamed ? problems : []);
 }
 
 function lookUp<T>(resources: ReadonlyMap<string, T>, name: string, kind: string): T {

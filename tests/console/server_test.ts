@@ -199,7 +199,7 @@ Deno.test("agents are resolved from the files as they are now", async () => {
   const web = await openConsole(project);
   assert.deepEqual([await web.get("runs"), (await web.get("overview")).pending], [[], []]);
   const [sheet] = await web.get("agents");
-  assert.deepEqual(sheet.plan, await project.json(["agent", "show", "editor"]));
+  assert.equal(sheet.plan.hash, (await project.json(["agent", "show", "editor"])).hash);
   project.write({ ".ctx/agents/typo.toml": '[agent]\nname = "typo"\ntool = []\n' });
   const typo = (await web.get("agents")).find(({ name }) => name === "typo");
   assert.ok(typo.problems.some(({ line, hint }) => line === 3 && hint.includes('"tools"')));

@@ -143,8 +143,16 @@ export function journalContract(name, store) {
     const store = (sequence, text) =>
       lease.append({
         runs: [
-          { id: TWO, rows: [row(sequence)], summary: done(TWO, { started: 20, text }) },
-          { id: CHILD, rows: [row(sequence)], summary: done(CHILD, { started: 30, model: "n" }) },
+          {
+            id: TWO,
+            rows: [row(sequence)],
+            summary: { ...done(TWO, { started: 20, text }), continues: ONE },
+          },
+          {
+            id: CHILD,
+            rows: [row(sequence)],
+            summary: { ...done(CHILD, { started: 30, model: "n" }), ended: undefined },
+          },
         ],
       });
     await store(1, "BEFORE");
@@ -158,6 +166,11 @@ export function journalContract(name, store) {
         ...["%", "_", "京", "A_B"].map((search) => [{ search }, [ONE]]),
         ...["*", "\\", "BEFORE", "axb"].map((search) => [{ search }, []]),
         [{ search: "X AXB", status: "completed", agent: "a" }, [TWO]],
+        [{ search: ["AXB", "X X"] }, [TWO]],
+        [{ search: ["AXB", "京"] }, []],
+        [{ search: [], limit: 1 }, [TWO]],
+        [{ continues: ONE }, [TWO]],
+        [{ unfinished: true }, [CHILD]],
         [{ after: TWO }, [CHILD, ONE]],
         [{ after: TWO, limit: 1 }, [CHILD]],
         [{ after: "0000003" }, [ONE]],

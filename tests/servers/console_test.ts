@@ -147,6 +147,7 @@ Deno.test("the console in Chromium", async (t) => {
       await page.keyboard.press(key);
       await selected(name);
     }
+    await page.keyboard.press("j");
     await page.getByLabel("Selected step").getByText("+new").waitFor();
     await page.keyboard.press("Escape");
     await page.getByLabel("Input and answer").waitFor();

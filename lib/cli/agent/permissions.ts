@@ -1,10 +1,7 @@
 import { shellLine } from "../../base/shell.ts";
 import type { Workspace } from "../../config/workspace.ts";
-import { type Authority, intersect, verdictOn } from "../../core/authority.ts";
-import { capabilitiesOf, describePlan, describeTool } from "../../resolve/describe.ts";
-import { modelWaysOut } from "../../resolve/outside.ts";
+import { describePermissions } from "../../resolve/permissions.ts";
 import type { Plan } from "../../resolve/plan.ts";
-import { runGrants } from "../../resolve/process_grants.ts";
 import type { Grant } from "../../sandbox/grants.ts";
 import { BUNDLE_FLAGS } from "../../sandbox/release_flags.ts";
 import type { Handler } from "../command.ts";
@@ -19,17 +16,6 @@ import {
   sandboxFields,
   verdictText,
 } from "./plan_text.ts";
-
-/** The tools of the root's descendants. An agent between the two may narrow a verdict further. */
-function descendantTools(plan: Plan, limit: Authority) {
-  return [...plan.agents.values()].filter((agent) => agent !== plan.root).flatMap((agent) =>
-    agent.tools.map((tool) => ({
-      agent: agent.name,
-      ...describeTool(tool),
-      verdict: verdictOn(intersect(limit, agent.authority), capabilitiesOf(tool)),
-    }))
-  );
-}
 
 /** Variables that are there for the same reason share a line. */
 function compact(grants: readonly Grant[]): Grant[] {
@@ -51,18 +37,10 @@ function printFlags(workspace: Workspace, plan: Plan, json: boolean): void {
 export const permissions: Handler = (call) => {
   const plan = namedPlan(call);
   if (call.has("flags")) return printFlags(call.workspace, plan, call.json);
-  const { name, authority, tools, delegation, reach } = describePlan(plan);
-  const delegated = descendantTools(plan, authority);
-  const supervisor = [...runGrants(call.workspace, plan), ...commandGrants(), ...bundleGrants()];
-  const outside = [
-    ...[...tools, ...delegated].filter(({ verdict }) => verdict !== "denied")
-      .flatMap(({ name, outside }) => outside.map((way) => `${name} ${way}`)),
-    ...modelWaysOut(plan),
-  ];
-  if (call.json) {
-    const rest = { delegation, delegated_tools: delegated, supervisor, outside, reach };
-    return printJson({ agent: name, authority, tools, ...rest });
-  }
+  const all = describePermissions(call.workspace, plan, [...commandGrants(), ...bundleGrants()]);
+  if (call.json) return printJson(all);
+  const { agent: name, authority, tools, delegated_tools: delegated, supervisor, outside, reach } =
+    all;
   print(bold(`What ${name} may do`));
   print(
     columns(

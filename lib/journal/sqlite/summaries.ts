@@ -56,7 +56,7 @@ const CONDITIONS = {
   since: "started >= ?",
   until: "started < ?",
   after: "(-root, key) > (SELECT -root, key FROM runs WHERE id = ?)",
-  search: "instr(text, ?)",
+  continues: "continues = ?",
 } satisfies Partial<Record<keyof RunFilter, string>>;
 
 /** The runs that pass a filter, whose `after` is a whole id. */
@@ -64,16 +64,22 @@ export function listed(
   db: Queries,
   filter: RunFilter,
 ): { id: string; root: string; record: string | null }[] {
-  const { status, unfinishedRoots, limit = Infinity } = filter;
+  const { status, search = [], unfinished, unfinishedRoots, limit = Infinity } = filter;
   const given = (Object.keys(CONDITIONS) as (keyof typeof CONDITIONS)[])
     .filter((name) => filter[name] !== undefined);
-  const conditions = given.map((name) => CONDITIONS[name]);
+  const parts = [search].flat();
+  const conditions = [
+    ...given.map((name) => CONDITIONS[name]),
+    ...parts.map(() => "instr(text, ?)"),
+  ];
+  if (unfinished) conditions.push("ended IS NULL");
   if (unfinishedRoots) conditions.push("ended IS NULL AND key = root");
   return db.query(
     `SELECT id, root, record FROM runs LEFT JOIN listings ON run = key
       WHERE ${conditions.join(" AND ") || "true"} ORDER BY root DESC, key
       LIMIT ? ${status ? "+ (SELECT count(*) FROM runs WHERE record IS NULL)" : ""}`,
     ...given.map((name) => filter[name]!),
+    ...parts,
     Math.min(limit, 2 ** 31),
   );
 }

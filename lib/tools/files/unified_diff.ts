@@ -29,5 +29,9 @@ export function unifiedDiff(
   const head = headBytes(diff, MAX_DIFF_BYTES);
   if (head.length === diff.length) return diff;
   const rest = count(diff.slice(head.length).split("\n").length - 1, "more line");
-  return `${head}\n[cut: the diff has ${rest}]\n`;
+  // The two headings are not counted.
+  const [added, removed] = ["\n+", "\n-"].map((sign) =>
+    diff.slice(diff.indexOf("\n@@")).split(sign).length - 1
+  );
+  return `${head}\n[cut: the diff has ${rest}, and +${added} -${removed} in all]\n`;
 }
