@@ -1,5 +1,6 @@
-// deno task bench [loop|start|stored|children|sandbox]... Needs GNU time; docs/performance.md has the method.
+// deno task bench [loop|start|stored|children|sandbox|files]... Needs GNU time; docs/performance.md has the method.
 import { benchChildren, benchStartUp, benchStoredRuns } from "./commands.ts";
+import { benchFiles } from "./files.ts";
 import { benchLoop } from "./loop.ts";
 import { benchSandbox } from "./sandbox.ts";
 
@@ -9,6 +10,7 @@ const BENCHMARKS = {
   stored: benchStoredRuns,
   children: benchChildren,
   sandbox: benchSandbox,
+  files: benchFiles,
 };
 const rounds = Number(Deno.env.get("ROUNDS") ?? 5);
 

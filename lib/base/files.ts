@@ -15,6 +15,15 @@ export function statIfPresent(path: string): Deno.FileInfo | undefined {
   }
 }
 
+/** `Deno.lstat`, or undefined when nothing is there. */
+export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.lstatSync(path);
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+  }
+}
+
 /** Reads a regular file of at most `maxBytes`. A FIFO or a device is refused before it can block. */
 export function readBytes(path: string, maxBytes: number = MIB, shown: string = path): Uint8Array {
   const info = statIfPresent(path);

@@ -2,6 +2,8 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 
 /** Whether `path` is `folder` or lies under it, by spelling alone. Pass real paths. */
 export function isInside(folder: string, path: string): boolean {
+  // Most paths that are asked about lie plainly inside, and `relative` is slow.
+  if (path.startsWith(folder + sep) && !path.includes("..")) return true;
   const rest = relative(folder, path);
   return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
 }
@@ -12,7 +14,7 @@ export function isMissing(error: unknown): boolean {
 }
 
 /** `name` in `folder`, in the Unicode normal form that exists there, if only another one does. */
-function spelledOnDisk(folder: string, name: string): string {
+export function spelledOnDisk(folder: string, name: string): string {
   const paths = [...new Set([name, name.normalize("NFC"), name.normalize("NFD")])]
     .map((form) => join(folder, form));
   const exists = (path: string) => {

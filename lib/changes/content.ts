@@ -1,7 +1,6 @@
 // What stands at one path of a tree, a file or a symlink, and how to read and place it.
 import { dirname } from "node:path";
 import { MIB } from "../base/files.ts";
-import { isMissing } from "../base/paths.ts";
 import { utf8 } from "../base/text.ts";
 import { SYMLINK } from "../core/changes.ts";
 
@@ -12,15 +11,6 @@ export const MAX_FILE_BYTES = 64 * MIB;
 export interface Content {
   bytes: Uint8Array;
   mode: number;
-}
-
-/** `Deno.lstat`, or undefined when nothing is there. */
-export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.lstatSync(path);
-  } catch (error) {
-    if (!isMissing(error)) throw error;
-  }
 }
 
 export function modeOf(info: Deno.FileInfo): number {

@@ -1,6 +1,7 @@
 // A staged run's private copy of the workspace. It is only a cache: the journal has all that it takes to
 // make it again. Its folder holds `tree`, the base's pack, and a note of the last call that started.
 import { join } from "node:path";
+import { lstatIfPresent } from "../base/files.ts";
 import { isMissing, realPath } from "../base/paths.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
@@ -9,7 +10,6 @@ import type { Stage } from "../sandbox/os/policy.ts";
 import { copyMissing } from "../sandbox/os/tree.ts";
 import type { Fence } from "../tools/files/fence.ts";
 import { type Base, copyBase } from "./base.ts";
-import { lstatIfPresent } from "./content.ts";
 import { Ignored } from "./ignored.ts";
 import { Pack } from "./pack.ts";
 import { packedSize, type ReadBlob, rebuild } from "./rebuild.ts";

@@ -1,11 +1,12 @@
 // From a run's base and its changes to the snapshot of its copy, on this machine or on another.
 import { CtxError } from "../base/errors.ts";
+import { lstatIfPresent } from "../base/files.ts";
 import { count } from "../base/text.ts";
 import { kindOf } from "../core/changes.ts";
 import type { FileChange } from "../core/events.ts";
 import type { Fence } from "../tools/files/fence.ts";
 import { type Base, shortHash } from "./base.ts";
-import { foldersOf, lstatIfPresent, modeOf } from "./content.ts";
+import { foldersOf, modeOf } from "./content.ts";
 import { whyUnreadable, whyUnwritable } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { contentAt } from "./transaction.ts";

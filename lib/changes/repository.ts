@@ -1,8 +1,8 @@
 // The git repository around a workspace, if there is one. Git itself need not be installed.
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { readText, statIfPresent } from "../base/files.ts";
+import { lstatIfPresent, readText, statIfPresent } from "../base/files.ts";
 import { copyMissing, removeTree } from "../sandbox/os/tree.ts";
-import { foldersOf, lstatIfPresent } from "./content.ts";
+import { foldersOf } from "./content.ts";
 
 export interface Place {
   /** The top of the checkout. */

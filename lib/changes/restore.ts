@@ -1,8 +1,9 @@
 // Making a private copy hold what its snapshot says.
 import { basename } from "node:path";
 import { CtxError } from "../base/errors.ts";
+import { lstatIfPresent } from "../base/files.ts";
 import { removeTree } from "../sandbox/os/tree.ts";
-import { createContent, foldersOf, lstatIfPresent } from "./content.ts";
+import { createContent, foldersOf } from "./content.ts";
 import { type Difference, type Snapshot, stampOf } from "./snapshot.ts";
 
 /** Each ignore file that is put right can bring more files into view. */

@@ -1,11 +1,12 @@
 // Which paths a recorded change may name. A run file is not trusted, so each is checked where it is used.
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { lstatIfPresent } from "../base/files.ts";
 import { isInside, portablePath, realPathIfVisible } from "../base/paths.ts";
 import { ownData } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { SYMLINK } from "../core/changes.ts";
 import { type Fence, whyHidden, whyNotWritable } from "../tools/files/fence.ts";
-import { type Content, lstatIfPresent } from "./content.ts";
+import { type Content } from "./content.ts";
 
 /** The fence of a file tool that may use the whole workspace, less the real paths `readOnly`. */
 export function wholeFence(workspace: Workspace, readOnly: string[] = []): Fence {

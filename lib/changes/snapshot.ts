@@ -1,5 +1,5 @@
 // A tree as it was last seen, so that what a program did to it can be told, and taken back.
-import { MIB } from "../base/files.ts";
+import { lstatIfPresent, MIB } from "../base/files.ts";
 import { digest } from "../base/hash.ts";
 import { isMissing } from "../base/paths.ts";
 import { kindOf } from "../core/changes.ts";
@@ -8,7 +8,6 @@ import {
   type Content,
   foldersOf,
   isSameBytes,
-  lstatIfPresent,
   MAX_FILE_BYTES,
   modeOf,
   readContent,

@@ -1,9 +1,10 @@
 // What it takes to carry a run's changes into a tree as it is now, or to take them out of it.
 import { join } from "node:path";
+import { lstatIfPresent } from "../base/files.ts";
 import { SYMLINK } from "../core/changes.ts";
 import type { FileChange } from "../core/events.ts";
 import type { Fence } from "../tools/files/fence.ts";
-import { type Content, foldersOf, lstatIfPresent, MAX_FILE_BYTES } from "./content.ts";
+import { type Content, foldersOf, MAX_FILE_BYTES } from "./content.ts";
 import { isSame, merge } from "./merge.ts";
 import type { ReadBlob } from "./rebuild.ts";
 import { whyUnsafeLink, whyUnwritable } from "./rules.ts";

@@ -3,11 +3,11 @@
 import { dirname, join } from "node:path";
 import { abortable } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
-import { replaceWith, writeAtomic } from "../base/files.ts";
+import { lstatIfPresent, replaceWith, writeAtomic } from "../base/files.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
 import { SYMLINK } from "../core/changes.ts";
 import { lockEdits } from "../tools/files/edit_lock.ts";
-import { type Content, createContent, foldersOf, lstatIfPresent, readContent } from "./content.ts";
+import { type Content, createContent, foldersOf, readContent } from "./content.ts";
 import { isSame } from "./merge.ts";
 import { Pack, type Slot } from "./pack.ts";
 import { stampOf } from "./snapshot.ts";

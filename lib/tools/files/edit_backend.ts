@@ -9,7 +9,7 @@ import type { Edit } from "./edit.ts";
 import { fenceOf } from "./fence_of.ts";
 import { IgnoredFiles } from "./ignored.ts";
 import type { EditCall, PlannedEdit } from "./plan_edit.ts";
-import { protectedPaths } from "./protected_paths.ts";
+import { currentProtectedPaths } from "./protected_paths.ts";
 import { sandboxFor } from "../builtin_worker.ts";
 
 /** The model sees a mark in a secret's place, so it can neither keep the secret nor mean to drop it. */
@@ -43,8 +43,9 @@ export function editBackend(tool: BoundTool, site: BackendSite): Backend<EditCal
   const { redact } = site;
   const reader = sandboxFor(site, tool.workerGrants?.filter(({ kind }) => kind === "read"));
   const writer = sandboxFor(site, tool.workerGrants);
-  const currentFence = () => fenceOf(tool.scope!, site, protectedPaths(site));
-  const ignored = new IgnoredFiles(site.workspace, fenceOf(tool.scope!, site));
+  const [plain, readOnly] = [fenceOf(tool.scope!, site), currentProtectedPaths(site)];
+  const currentFence = () => ({ ...plain, readOnly: readOnly() });
+  const ignored = new IgnoredFiles(site.workspace, plain);
   return {
     async propose(args, { signal }) {
       const fence = currentFence();

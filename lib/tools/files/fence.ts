@@ -1,9 +1,9 @@
 // Our own check on paths. Deno's grant is the outer fence, but it follows symlinks out of a granted
 // folder and cannot leave out `.git` or `.env` inside one; this is the only guard against those.
-import { basename, isAbsolute, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { CtxError } from "../../base/errors.ts";
-import { isInside, isSecretName, portablePath, realPath } from "../../base/paths.ts";
+import { isInside, isSecretName, portablePath, realPath, spelledOnDisk } from "../../base/paths.ts";
 import type { FileScope } from "./scope.ts";
 import type { OuterRules } from "../../retrieval/connectors/gitignore.ts";
 
@@ -52,7 +52,7 @@ export function whyHidden(fence: Fence, path: string): string | undefined {
   const names = relative(fence.root, path).split(sep).map(plainName);
   if (names.includes(".git") || fence.root.split(sep).includes(".git")) return "it is inside .git";
   if (names.some(isSecretName)) return "it may hold credentials";
-  const isData = names.includes(EDIT_TEMPORARY) ||
+  const isData = names.some((name) => name.startsWith(EDIT_TEMPORARY)) ||
     folded(path).startsWith(folded(fence.indexPath)) ||
     fence.hidden.some((folder) => isInside(folded(folder), folded(path)));
   if (isData) return "it is ctx's own data";
@@ -91,8 +91,17 @@ function isAllowed({ allowed }: Fence, given: string): boolean {
   );
 }
 
+/** As `realPath`, but a symlink at the path's end stays. */
+function realEntry(path: string): string {
+  return spelledOnDisk(realPath(dirname(path)), basename(path));
+}
+
+/** What a call does with a path. To delete or move a symlink is to do so to the link itself. */
+export type Access = "read" | "enter" | "write" | "delete" | "move";
+
 /** The real path that a call's `path` names, or an error that says why it is refused. */
-export function locate(fence: Fence, path: string, access: "read" | "write" | "enter"): string {
+export function locate(fence: Fence, path: string, access: Access): string {
+  const takesAway = access === "delete" || access === "move";
   const refuse = (why: string) =>
     new CtxError("path_refused", `cannot ${access} ${JSON.stringify(path)}: ${why}`);
   const check = (candidate: string, outside: string) => {
@@ -101,7 +110,7 @@ export function locate(fence: Fence, path: string, access: "read" | "write" | "e
       throw refuse("it is outside the paths that this tool may use");
     }
     const why = whyHidden(fence, candidate) ??
-      (access === "write" ? whyNotWritable(fence, candidate) : undefined);
+      (access === "write" || takesAway ? whyNotWritable(fence, candidate) : undefined);
     if (why) throw refuse(why);
     return candidate;
   };
@@ -110,7 +119,7 @@ export function locate(fence: Fence, path: string, access: "read" | "write" | "e
   const written = check(resolve(fence.root, path), "it is outside the tool's root");
   let real: string;
   try {
-    real = realPath(written);
+    real = takesAway && written !== fence.root ? realEntry(written) : realPath(written);
   } catch (error) {
     // Following a dangling link out of the grant is refused by Deno before we can look.
     if (error instanceof Deno.errors.NotCapable) {

@@ -1,17 +1,21 @@
 // Keeps what git ignores from the file tools. It runs in the supervisor, since git's rules lie in
 // files that no Worker may read.
+import { join } from "node:path";
 import { CtxError } from "../../base/errors.ts";
-import { statIfPresent } from "../../base/files.ts";
+import { lstatIfPresent } from "../../base/files.ts";
 import { isInside, portablePath } from "../../base/paths.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { outerRules } from "../../retrieval/connectors/git_rules.ts";
-import { isIgnored, type OuterRules } from "../../retrieval/connectors/gitignore.ts";
+import { IgnoreRules, type OuterRules } from "../../retrieval/connectors/gitignore.ts";
 import { walkFiles } from "../../retrieval/connectors/walk.ts";
-import { type Fence, locate, UNKNOWN_REPOSITORY } from "./fence.ts";
+import { type Access, type Fence, locate, UNKNOWN_REPOSITORY } from "./fence.ts";
+import { whileUnchanged } from "./while_unchanged.ts";
 
 /** Git's rules for one tool. */
 export class IgnoredFiles {
-  readonly #kept = new Map<string, OuterRules>();
+  readonly #outer = new Map<string, () => OuterRules>();
+  /** For the outer rules of a tree, the rules in each folder of it that a call has named. */
+  readonly #inner = new WeakMap<OuterRules, Map<string, () => IgnoreRules | undefined>>();
   /** The root, and the repositories inside it once a walk has met one. */
   readonly #repositories: Set<string>;
 
@@ -20,23 +24,48 @@ export class IgnoredFiles {
   }
 
   /** The rules as they are now; the same object while they stay so, whose patterns are compiled. */
-  #currentRules = (folder: string): OuterRules => {
-    const [kept, rules] = [this.#kept.get(folder), outerRules(this.workspace, folder)];
-    const textOf = ({ prefix, ignoreCase, patterns }: OuterRules) =>
-      JSON.stringify([prefix, ignoreCase, patterns]);
-    if (kept && textOf(kept) === textOf(rules)) return kept;
-    this.#kept.set(folder, rules);
-    return rules;
-  };
+  #outerRules(top: string): OuterRules {
+    return this.#outer.getOrInsertComputed(top, () => {
+      let kept: OuterRules | undefined;
+      const textOf = ({ prefix, ignoreCase, patterns }: OuterRules) =>
+        JSON.stringify([prefix, ignoreCase, patterns]);
+      return whileUnchanged((restsOn) => {
+        const rules = outerRules(this.workspace, top, restsOn);
+        if (!kept || textOf(kept) !== textOf(rules)) return kept = rules;
+        // Git's index may have changed.
+        this.#inner.delete(kept);
+        return kept;
+      });
+    })();
+  }
+
+  /** The rules as they are now in the folder of `top` that `names` lead to. */
+  #rulesIn(top: string, names: string[]): IgnoreRules | undefined {
+    const outer = this.#outerRules(top);
+    const folders = this.#inner.getOrInsertComputed(outer, () => new Map());
+    return folders.getOrInsertComputed(names.join("/"), () =>
+      whileUnchanged((restsOn) => {
+        for (let depth = 0; depth <= names.length; depth++) {
+          const folder = join(top, ...names.slice(0, depth));
+          restsOn(join(folder, ".gitignore"));
+          if (depth) restsOn(join(folder, ".git"));
+        }
+        const rulesOf = (at: string) =>
+          at === top ? outer : outerRules(this.workspace, at, restsOn);
+        return IgnoreRules.in(rulesOf, top, names);
+      }))();
+  }
 
   /** Throws if a call's `path` exists and git ignores it. What the binding names itself is let in. */
-  refuse(path: string, access: "read" | "write" = "read"): void {
+  refuse(path: string, access: Access = "read"): void {
     const { root, allowed } = this.fence;
     const real = locate(this.fence, path, access);
-    const from = allowed.map(({ base }) => base).filter((base) => isInside(base, real))
+    const top = allowed.map(({ base }) => base).filter((base) => isInside(base, real))
       .reduce((deepest, base) => isInside(deepest, base) ? base : deepest, root);
-    const info = real !== from && statIfPresent(real);
-    if (info && isIgnored(this.#currentRules, from, portablePath(from, real), info.isDirectory)) {
+    const info = real !== top && lstatIfPresent(real);
+    if (!info) return;
+    const inside = portablePath(top, real) + (info.isDirectory ? "/" : "");
+    if (this.#rulesIn(top, inside.split("/").slice(0, -1))?.ignores(inside)) {
       throw new CtxError(
         "path_refused",
         `cannot ${access} ${JSON.stringify(path)}: git ignores it`,

@@ -1,10 +1,11 @@
-import { basename, join } from "node:path";
-import { realPathIfVisible } from "../../base/paths.ts";
+import { basename, dirname, join } from "node:path";
+import { isInside, realPathIfVisible } from "../../base/paths.ts";
 import { harnessConfig } from "../harness/spec.ts";
 import { scriptIndex } from "../programs/scripts.ts";
 import { inCopy, resourcePath, type Workspace } from "../../config/workspace.ts";
 import { defaultLocalDir, STATE_FILE } from "../../harness/config.ts";
 import type { BackendSite } from "../backend.ts";
+import { whileUnchanged } from "./while_unchanged.ts";
 
 /** A folder and its entries, any of which may be a link to a file elsewhere in the workspace. */
 function withEntries(folder: string): string[] {
@@ -50,24 +51,36 @@ function harnessPaths(workspace: Workspace): (string | undefined)[] {
   );
 }
 
+type Site = Pick<BackendSite, "workspace" | "planFiles">;
+
+/** For a caller that asks again and again: gives {@link protectedPaths} as they are at that moment. */
+export function currentProtectedPaths({ workspace, planFiles }: Site): () => string[] {
+  const real = workspace.original ?? workspace;
+  const places = whileUnchanged((restsOn) => {
+    const paths = [
+      join(real.root, ".ctx"),
+      ...configPaths(real),
+      ...harnessPaths(real),
+      ...planFiles,
+    ];
+    return paths.flatMap((path) => {
+      if (!path) return [];
+      const found = realPathIfVisible(path);
+      for (let at of [path, found]) {
+        restsOn(at);
+        // Any folder on the way may become a symlink.
+        while (at !== real.root && isInside(real.root, at)) restsOn(at = dirname(at));
+      }
+      return found;
+    });
+  });
+  return () => {
+    const paths = [...new Set([...places(), ...scriptPaths(real).flatMap((path) => path ?? [])])];
+    return real === workspace ? paths : paths.map((path) => inCopy(workspace, path));
+  };
+}
+
 /** The real paths of all that decides what this or a later run does, which no file tool may write. */
-export function protectedPaths(
-  { workspace, planFiles }: Pick<BackendSite, "workspace" | "planFiles">,
-): string[] {
-  if (workspace.original) {
-    return protectedPaths({ workspace: workspace.original, planFiles }).map((path) =>
-      inCopy(workspace, path)
-    );
-  }
-  const paths = [
-    join(workspace.root, ".ctx"),
-    ...configPaths(workspace),
-    ...scriptPaths(workspace),
-    ...harnessPaths(workspace),
-    ...planFiles,
-  ];
-  // A prompt's file is found by its name, so a symlink under that name has to stay too.
-  return [
-    ...new Set([...paths.flatMap((path) => path ? realPathIfVisible(path) : []), ...planFiles]),
-  ];
+export function protectedPaths(site: Site): string[] {
+  return currentProtectedPaths(site)();
 }
