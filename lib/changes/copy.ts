@@ -117,6 +117,11 @@ export class PrivateCopy implements Disposable {
     }
   }
 
+  /** Where the run's own index lies while the run is driven. */
+  get indexPath(): string {
+    return join(this.#folder, "index", "ctx.sqlite");
+  }
+
   /** Notes that a call is about to start which may write in the copy. */
   async begin(call: Omit<LastCall, "since">): Promise<void> {
     // What an earlier call wrote must not bear the same time as this note.

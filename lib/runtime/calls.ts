@@ -114,6 +114,9 @@ async function carryOut(run: ActiveRun, ...[call, proposal, watch]: Ready): Prom
       : await failed(run, call, thrown, !rollsBack(state, state.calls.get(call.id)!));
   }
   if (watch && event.type === "tool_finished") event = await watch.finish(event);
+  if (event.type === "tool_finished" && !call.tool.repeatable) {
+    run.session.site.index?.touched(event.touched?.map(({ path }) => path));
+  }
   tree.record(state, event);
   // A read's result rides on the next commit, which comes before anything acts on it.
   if (!call.tool.repeatable) await tree.commit();

@@ -12,6 +12,7 @@ import type { Model } from "../models/model.ts";
 import { promptGrants } from "../resolve/bind_prompt.ts";
 import { allTools, type Plan, type ToolPlan } from "../resolve/plan.ts";
 import { harnessGrants, modelGrants, sourcesToRefresh } from "../resolve/plan_grants.ts";
+import type { RunIndex } from "../retrieval/fresh/run_index.ts";
 import { requireGrants } from "../sandbox/grants.ts";
 import type { Backend, BackendSite, FileEdit } from "../tools/backend.ts";
 import type { Instructions } from "../tools/prompt/instructions.ts";
@@ -36,6 +37,8 @@ export interface Session extends AsyncDisposable {
   plan: Plan;
   runtime: Runtime;
   site: BackendSite;
+  /** The real tree's, unless it is to be left as it is. */
+  index?: RunIndex;
   redact: Redact;
   secrets: readonly SecretForm[];
   modelOf(run: RunState): Model;
@@ -66,23 +69,23 @@ export function checkApproveNames(plan: Plan, names: readonly string[] = []): vo
 }
 
 async function refreshIndex(
-  { workspace, consent }: Runtime,
+  { workspace, consent, shared }: BackendSite,
   plan: Plan,
   options: SessionOptions,
-): Promise<void> {
+): Promise<RunIndex | undefined> {
   const sources = sourcesToRefresh(plan);
   if (options.sync === false || sources.length === 0) return;
   await consent.require(
     consent.reachOf(...sources.map((source) => `connectors.${source.replace(":", ".")}`)),
   );
   options.onProgress?.({ type: "refreshing", sources });
-  const { refreshSources } = await import("../retrieval/refresh.ts");
+  const { RunIndex } = await import("../retrieval/fresh/run_index.ts");
   const { signal, onProgress } = options;
   // A tool that may embed its query is the one that could search by meaning.
   const embed = allTools(plan).some((tool) => tool.sources && tool.supervisorGrants?.length);
-  for (const message of await refreshSources(workspace, { sources, consent, signal, embed })) {
-    onProgress?.({ type: "warning", message });
-  }
+  const index = shared.get("index", () => new RunIndex(workspace, { sources, consent, embed }));
+  for (const message of await index.start(signal)) onProgress?.({ type: "warning", message });
+  return index;
 }
 
 /** Does all that can fail before a run is touched: consent, permissions, keys and the index. */
@@ -120,11 +123,12 @@ export async function openSession(
     for (const agent of plan.agents.values()) {
       models.set(agent.name, await createModel(agent.model, extensions.providers));
     }
-    await refreshIndex(runtime, plan, options);
+    const index = site.index = await refreshIndex(site, plan, options);
     return {
       plan,
       runtime,
       site,
+      index,
       redact,
       secrets: secretForms(names),
       modelOf: ({ start }) => models.get(start.agent)!,

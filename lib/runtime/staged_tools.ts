@@ -46,11 +46,15 @@ export async function stagedTools(
   session: Session,
   copy: PrivateCopy,
 ): Promise<AsyncDisposable & Pick<Session, "backendOf" | "site">> {
-  const { plan, runtime, site: original } = session;
+  const { plan, runtime, index, site: original } = session;
   const { root } = original.workspace;
   const workspace = stagedWorkspace(original.workspace, copy.stage.copy);
   const shared = new Shared();
   const site: BackendSite = { ...original, workspace, shared, stage: copy.stage, original };
+  if (index) {
+    const { stagedIndex } = await import("./staged_index.ts");
+    site.index = shared.get("index", () => stagedIndex(index, workspace, copy));
+  }
   const tools = allTools(plan).filter((tool) => !isApart(tool));
 
   // A tool's own scripts may be among the ignored files.

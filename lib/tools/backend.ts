@@ -4,6 +4,7 @@ import type { Redact } from "../base/secrets.ts";
 import type { Consent } from "../config/consent.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { Discovered, FileChange, Passage } from "../core/events.ts";
+import type { FreshIndex } from "../retrieval/fresh/run_index.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
 import type { Shared } from "./shared.ts";
 
@@ -104,10 +105,17 @@ export interface BackendSite {
   consent: Consent;
   redact: Redact;
   shared: Shared;
+  /** Absent when the index is to be left as it is. */
+  index?: FreshIndex;
   /** The private copy that a staged run works on. */
   stage?: Stage;
   /** With `stage`, the site of the real tree. `workspace` then has the copy as its root. */
   original?: BackendSite;
+}
+
+/** The workspace whose index has what the run has written, and why that may still be stale. */
+export async function currentIndex({ index, workspace }: BackendSite, signal?: AbortSignal) {
+  return await index?.current(signal) ?? { workspace, faults: [] };
 }
 
 /** Thrown when a call timed out or lost its server, so that it may or may not have had effect. */

@@ -1,5 +1,6 @@
 // `search` and `get` as a run's model is given them: only what it can use, and nothing that differs
 // between two checkouts of the same files, so that a replay can compare them as they are.
+import { dirname } from "node:path";
 import { CtxError } from "../../base/errors.ts";
 import { lineCount, linesIn } from "../../base/line_range.ts";
 import { redactDeep } from "../../base/secrets.ts";
@@ -7,8 +8,8 @@ import { count } from "../../base/text.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { prepareQuery } from "../../retrieval/prepare_query.ts";
 import { selects } from "../../retrieval/source_filter.ts";
-import { type Indexed, markStale, workspacePath } from "../../retrieval/stale.ts";
-import type { Backend, BackendSite } from "../backend.ts";
+import { type Indexed, markStale, staleWarning, workspacePath } from "../../retrieval/stale.ts";
+import { type Backend, type BackendSite, currentIndex } from "../backend.ts";
 import { sandboxFor } from "../builtin_worker.ts";
 import type { BoundTool } from "../implementation.ts";
 import { fits } from "../output.ts";
@@ -32,17 +33,23 @@ function quoted({ start_line, end_line, snippet }: Excerpt) {
   return { lines: `${start_line}-${end_line}`, snippet };
 }
 
+/** The Worker that may read this workspace's index, which in a staged run may be the run's own. */
+function readerOf({ workerGrants }: BoundTool, site: BackendSite, { indexPath } = site.workspace) {
+  return sandboxFor(site, workerGrants?.map((grant) => ({ ...grant, target: dirname(indexPath) })));
+}
+
 /** The supervisor embeds the query, so the Worker needs only to read the index. */
 export function searchBackend(
   allowed: Allowed,
   tool: BoundTool,
   site: BackendSite,
 ): Backend<SearchArguments> {
-  const { workspace, consent } = site;
-  const sandbox = sandboxFor(site, tool.workerGrants);
+  const { consent } = site;
   return {
-    warm: () => sandbox.start(),
+    warm: () => readerOf(tool, site).start(),
     async call({ filters: { source, since } = {}, ...request }, { signal }) {
+      const { workspace, faults } = await currentIndex(site, signal);
+      const sandbox = readerOf(tool, site, workspace);
       const sources = source === undefined
         ? allowed
         : allowed?.filter((name) => selects([source], name)) ?? [source];
@@ -60,7 +67,11 @@ export function searchBackend(
       for (let kept = results.length;; kept--) {
         const cut = kept < results.length &&
           { cut: `truncated; ${count(results.length - kept, "more result")}: narrow the query` };
-        const content = JSON.stringify({ results: results.slice(0, kept), ...cut });
+        const content = JSON.stringify({
+          results: results.slice(0, kept),
+          ...cut,
+          ...staleWarning(faults),
+        });
         if (kept && !fits(content, tool.maxOutputBytes)) continue;
         const shown = hits.slice(0, kept).flatMap(({ excerpts }, at) =>
           excerpts.map(({ snippet, ...lines }) => ({
@@ -80,12 +91,11 @@ export function getBackend(
   tool: BoundTool,
   site: BackendSite,
 ): Backend<GetArguments> {
-  const { workspace } = site;
-  const { indexPath } = workspace;
-  const sandbox = sandboxFor(site, tool.workerGrants);
   return {
-    warm: () => sandbox.start(),
+    warm: () => readerOf(tool, site).start(),
     async call({ id, ...range }, { signal }) {
+      const { workspace } = await currentIndex(site, signal);
+      const [{ indexPath }, sandbox] = [workspace, readerOf(tool, site, workspace)];
       const found = await sandbox.call("get", { indexPath, id, sources: allowed }, signal);
       // One answer for both cases, so that a model cannot probe another source's ids.
       if (!found) {

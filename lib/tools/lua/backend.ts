@@ -4,7 +4,13 @@ import { oneLine } from "../../base/text.ts";
 import type { BoundTool } from "../implementation.ts";
 import { defaultRunner } from "../../lua/default_runner.ts";
 import { ScriptError, type ScriptHost, type ScriptJob } from "../../lua/job.ts";
-import { asText, type Backend, type BackendSite, OutcomeUnknown } from "../backend.ts";
+import {
+  asText,
+  type Backend,
+  type BackendSite,
+  currentIndex,
+  OutcomeUnknown,
+} from "../backend.ts";
 
 const LOG_LINES_KEPT = 5;
 
@@ -13,14 +19,16 @@ export function luaBackend(
   job: ScriptJob,
   sources: string[] | undefined,
   tool: BoundTool,
-  { workspace, consent, redact, shared }: BackendSite,
+  site: BackendSite,
 ): Backend {
+  const { consent, redact, shared } = site;
   const { runner } = shared.get("lua", () => {
     const runner = defaultRunner();
     return { runner, close: async () => await (await runner)[Symbol.asyncDispose]() };
   });
   const context: ScriptHost["context"] = async (request, signal) => {
     const { scriptContext } = await import("../../retrieval/script_context.ts");
+    const { workspace } = await currentIndex(site, signal);
     return scriptContext(workspace, consent, { sources })(request, signal);
   };
   return {
