@@ -6,7 +6,7 @@ import { checkApproveNames, openSession, type Session } from "../runtime/session
 import type { Case } from "./cases.ts";
 import { gated } from "./gate.ts";
 import { findEarlier, jobsOf, type Variant } from "./jobs.ts";
-import { judged } from "./judge.ts";
+import { type Judge, judged } from "./judge.ts";
 import { type BatchOptions, DEFAULT_CONCURRENCY, shardTest } from "./options.ts";
 import { Purse } from "./purse.ts";
 import { type BatchReport, comparison } from "./report.ts";
@@ -42,31 +42,55 @@ export async function runCases(
   });
   const jobs = jobsOf(cases, variants, given.repeat ?? 1);
 
+  const hasChecks = allCases.some(({ expect }) => expect.check);
+  const staged = hasChecks || (given.staged ?? false);
+  if (hasChecks && !given.staged) {
+    const message = 'a "check" needs a private copy, so every case is staged';
+    given.onProgress?.({ type: "warning", message });
+  }
+
   await using held = new AsyncDisposableStack();
   const journal = held.use(openJournal(runtime.workspace));
-  await findEarlier(journal, batch, jobs);
+  await findEarlier(journal, batch, jobs, staged);
   const sessions = new Map<Variant, Session>();
   for (const { variant, earlier } of jobs) {
-    if (earlier?.completed || sessions.has(variant)) continue;
+    if ((earlier?.completed && !hasChecks) || sessions.has(variant)) continue;
     const sync = sessions.size === 0 && given.sync;
-    sessions.set(variant, held.use(await openSession(runtime, variant.plan, { ...given, sync })));
+    sessions.set(
+      variant,
+      held.use(await openSession(runtime, variant.plan, { ...given, sync, staged })),
+    );
   }
+  const copies = staged
+    ? new (await import("./copies.ts")).Copies(runtime.workspace, journal, jobs)
+    : undefined;
+  const checks = hasChecks && jobs.length ? await import("./check.ts") : undefined;
+  await checks?.requireChecks(sessions.get(jobs[0]!.variant)!);
 
   const fault = new AbortController();
   const signal = AbortSignal.any([fault.signal, ...given.signal ? [given.signal] : []]);
   const spent = jobs.reduce((sum, { earlier }) => sum + (earlier?.cost ?? 0), 0);
   const purse = maxCostUsd === undefined ? undefined : new Purse(maxCostUsd, spent, concurrency);
-  const options = { ...given, signal };
+  const options = { ...given, signal, staged };
   const workshop = { batch, journal, options, ask: gated(new Throttle(), purse) };
-  const judge = { journal, redact, verdicts: await journal.verdicts(batch) };
+  const judge: Judge = {
+    journal,
+    redact,
+    verdicts: await journal.verdicts(batch),
+    check: ({ variant }, id, argv) =>
+      checks!.runCheck(copies!, sessions.get(variant)!, id, argv, signal),
+  };
 
   given.onStart?.({ key, total: jobs.length });
   const stop = { signal, abort: () => fault.abort() };
   const { results, stopped } = await schedule(jobs, options, stop, async (job, place, mayDrive) => {
     const { earlier, variant } = job;
-    if (earlier && (earlier.completed || !mayDrive)) return await judged(judge, job, earlier.id);
-    const { id, refusal } = await runJob(workshop, sessions.get(variant)!, job, place);
-    return await judged(judge, job, id, refusal);
+    const { id, refusal } = earlier && (earlier.completed || !mayDrive)
+      ? { id: earlier.id }
+      : await runJob(workshop, sessions.get(variant)!, job, place);
+    const result = await judged(judge, job, id, refusal);
+    await copies?.drop(id);
+    return result;
   });
   const evaluated = cases.some(({ expect }) => Object.keys(expect).length > 0);
   return {

@@ -49,7 +49,12 @@ export function runKeyOf(batch: string, id: string, model: string, repeat: numbe
 }
 
 /** Gives each job its earlier run. Refuses if that answers another question than the job asks. */
-export async function findEarlier(journal: Journal, batch: string, jobs: Job[]): Promise<void> {
+export async function findEarlier(
+  journal: Journal,
+  batch: string,
+  jobs: Job[],
+  staged: boolean,
+): Promise<void> {
   const conflict = (why: string) =>
     new InputError("run_key_conflict", `the batch ${batch} cannot go on: ${why}`, {
       hint: "change that back, or use a new --key",
@@ -62,6 +67,7 @@ export async function findEarlier(journal: Journal, batch: string, jobs: Job[]):
     if (run.input !== job.case.input) {
       throw conflict(`the case "${job.case.id}" on line ${job.case.line} had another input`);
     }
+    if (run.staged !== staged) throw conflict(`its cases were ${staged ? "not " : ""}staged`);
     const { id, usage, status } = run;
     job.earlier = { id, cost: usage.cost_usd ?? 0, completed: status === "completed" };
     if (compared.has(job.variant)) continue;

@@ -1,4 +1,5 @@
 // Judging a case's run, once.
+import { CtxError, messageOf } from "../base/errors.ts";
 import { fingerprint } from "../base/hash.ts";
 import type { Redact } from "../base/secrets.ts";
 import type { RunError } from "../core/events.ts";
@@ -16,12 +17,14 @@ export interface Judge {
   redact: Redact;
   /** Those of earlier attempts, so that no `check` runs twice. */
   verdicts: ReadonlyMap<string, Verdict>;
+  /** How the program `argv` failed on the files of the run `id`, if it did. */
+  check(job: Job, id: string, argv: string[]): Promise<string[]>;
 }
 
 /** Judges the run `id` and keeps the verdict. `refusal` is why it could not go on, if so. */
 export async function judged(
-  { journal, redact, verdicts }: Judge,
-  { case: { expect } }: Job,
+  { journal, redact, verdicts, check }: Judge,
+  job: Job,
   id: string,
   refusal?: RunError,
 ): Promise<CaseResult> {
@@ -30,6 +33,7 @@ export async function judged(
   const stored = recordOf(state, tree.owned);
   const record = { ...stored, error: refusal ?? stored.error };
   const { status, updated_at } = record;
+  const { expect } = job.case;
   const of = fingerprint([expect, state.events.length]);
   if (verdicts.get(id)?.of === of) return resultOf(record, verdicts.get(id));
 
@@ -38,6 +42,16 @@ export async function judged(
   const failures = (status === "completed" ? await unmet(expect, state) : unjudged.failures)
     .map(redact);
   const { duration_ms } = unjudged;
+  try {
+    if (status === "completed" && expect.check) {
+      failures.push(...(await check(job, id, expect.check)).map(redact));
+    }
+  } catch (cause) {
+    // That is no verdict on the run, so the next attempt checks again.
+    const { code = "check_failed", hint } = cause instanceof CtxError ? cause : {};
+    const error = { code, message: redact(`its check did not run: ${messageOf(cause)}`), hint };
+    return { ...resultOf({ ...record, error }), duration_ms };
+  }
   const verdict = { passed: failures.length === 0, failures, of, updated_at, duration_ms };
   await journal.judge(id, verdict);
   return resultOf(record, verdict);

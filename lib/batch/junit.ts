@@ -22,11 +22,11 @@ function element(name: string, attributes: Record<string, string | number>, inne
   return `<${name}${written.join("")}${inner ? `>${inner}</${name}>` : "/>"}\n`;
 }
 
-/** An unmet expectation is a failure, and a run that did not complete is an error. */
+/** An unmet expectation is a failure, and a run that did not complete, or was not checked, is an error. */
 function kindOf(result: CaseResult): "failure" | "error" | "skipped" | undefined {
   if (result.passed) return;
   if (result.outcome === "waiting") return "skipped";
-  return result.status === "completed" ? "failure" : "error";
+  return result.status === "completed" && result.outcome === "failed" ? "failure" : "error";
 }
 
 function counts(results: readonly CaseResult[]): Record<string, number> {

@@ -6,7 +6,7 @@ export const DEFAULT_CONCURRENCY = 4;
 const MAX_CONCURRENCY = 256;
 
 /** How to run a batch. A case that waits for an approval gives its place to another. */
-export interface BatchOptions extends Omit<ResumeOptions, "askModel"> {
+export interface BatchOptions extends Omit<ResumeOptions, "askModel" | "keepCopy"> {
   /** How many cases work at a time; 4 by default. */
   concurrency?: number;
   /** Aliases to run every case on, in place of the agent's own. */
@@ -17,6 +17,8 @@ export interface BatchOptions extends Omit<ResumeOptions, "askModel"> {
   shard?: string;
   /** Given again, it goes on with the batch, and runs no finished case twice. */
   key?: string;
+  /** Gives each case a private copy of the workspace. A `check` in any case implies it. */
+  staged?: boolean;
   /** The most that the cases may cost together, with earlier attempts under the same key. */
   maxCostUsd?: number;
   /** A file to write the results to, as JUnit XML. */

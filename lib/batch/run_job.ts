@@ -52,6 +52,7 @@ function driveOptions({ options, ask }: Workshop, place: Place): ResumeOptions {
   const { approvals, onProgress } = options;
   return {
     ...options,
+    keepCopy: true,
     approvals: typeof approvals !== "function" ? approvals : (...question) => {
       place.leave();
       return approvals(...question);
@@ -82,6 +83,7 @@ export async function runJob(
       input,
       model: variant.flag,
       run_key: runKey,
+      staged: workshop.options.staged,
       batch: { id: batch, case: name, position, repeat },
     }, options);
     if (started) return { id: started.id };

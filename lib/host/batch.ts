@@ -11,6 +11,7 @@ import type { BatchReport } from "../batch/report.ts";
 import { toolRule } from "../batch/rules.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { DIRECT_TOOLS } from "../tools/mod.ts";
+import { recoverChanges } from "./changes_recovery.ts";
 import type { Host } from "./host.ts";
 import { planOf, resolverOf } from "./plans.ts";
 
@@ -61,6 +62,8 @@ export async function runBatch(
     warn: (message) => options.onProgress?.({ type: "warning", message }),
   });
   const junit = options.junit === undefined ? "" : reportPath(workspace, options.junit, source);
+  const message = await recoverChanges(workspace);
+  if (message) options.onProgress?.({ type: "warning", message });
   const report = await runCases(host, variants, cases, options);
   if (junit) writeAtomic(junit, (await import("../batch/junit.ts")).junitOf(report));
   return report;

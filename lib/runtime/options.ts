@@ -49,6 +49,8 @@ export interface DriveOptions {
   onProgress?(progress: Progress): void;
   /** @internal Lets a batch stand between its runs and their models. */
   askModel?: typeof askModel;
+  /** @internal Leaves a staged run's copy for its batch to check, and then to remove. */
+  keepCopy?: boolean;
 }
 
 /** A file's path, from the working directory, or a file that is in memory. */

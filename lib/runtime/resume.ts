@@ -107,7 +107,7 @@ export async function resumeTree(
     ...options,
     approvals: options.approvals ?? "pause",
   });
-  place.stoppedAs?.(root);
+  if (!options.keepCopy) place.stoppedAs?.(root);
   if (root.status === "needs_reconciliation") await refuseIfUncertain(tree, root);
   return recordOf(root);
 }

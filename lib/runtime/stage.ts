@@ -65,6 +65,7 @@ async function workplaceOn(
       backendOf: tools.backendOf,
       watch: copyWatch(session, copy),
     },
+    copy,
     stoppedAs: (root) => void (isNeeded = !root.final || touchedBy(root).length > 0),
     [Symbol.asyncDispose]: () => kept.disposeAsync(),
   };

@@ -95,6 +95,6 @@ export async function startTree(
     throw error;
   }
   await driveTree(place.session, tree, root, options);
-  place.stoppedAs?.(root);
+  if (!options.keepCopy) place.stoppedAs?.(root);
   return recordOf(root);
 }

@@ -1,5 +1,6 @@
 // Where one tree of runs works: in the workspace itself, or on a private copy of it. The code for
 // copies and snapshots is loaded only by a run that needs them.
+import type { PrivateCopy } from "../changes/copy.ts";
 import type { Continues, EventOf } from "../core/events.ts";
 import { isStaged, type RunState } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -12,6 +13,7 @@ import type { Session } from "./session.ts";
 export interface Workplace extends AsyncDisposable {
   /** The session that the tree is driven with. Its `site` sees the copy. Never dispose of it. */
   session: Session;
+  copy?: PrivateCopy;
   /** What a new staged run's first event says of its copy. */
   staged?: EventOf<"run_started">["staged"];
   /** Hears how the tree stopped, so that a copy which nobody will need can go with the rest. */

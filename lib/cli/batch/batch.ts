@@ -17,6 +17,7 @@ export const batch: Handler = async (call) => {
     repeat: call.number("repeat"),
     shard: call.text("shard"),
     key: call.text("key"),
+    staged: call.has("staged"),
     maxCostUsd: cap === undefined ? undefined : Number(cap.replace(/^\$/, "")),
     junit: call.text("junit"),
     approve: call.list("approve"),

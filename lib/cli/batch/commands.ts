@@ -12,6 +12,7 @@ export const BATCH_COMMANDS: Command[] = [
       "repeat": { value: "N", min: 1, help: "Run every case this many times on each model" },
       "shard": { value: "I/N", help: "Run only every Nth case, from the Ith" },
       "key": { value: "KEY", help: "Given again, go on, and run no finished case twice" },
+      "staged": { help: "Give each case a private copy, with no prompt for changes to it" },
       "max-cost-usd": { value: "USD", help: "The most that all the cases may cost" },
       "junit": { value: "FILE", help: "Write the results there as JUnit XML" },
       "approve": DRIVE_FLAGS.approve!,

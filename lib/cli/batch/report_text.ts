@@ -8,9 +8,17 @@ import { green, note, print, printTable, red, type Text, yellow } from "../termi
 
 const COLOURS = { passed: green, failed: red, waiting: yellow, unfinished: yellow };
 
+const LAST_LINES = 4;
+
+/** A failure's first line, and the end of any output that follows it. */
+function linesOf(failure: string): string[] {
+  const [first, ...output] = failure.split("\n").filter((line) => line.trim());
+  return [first ?? "", ...output.slice(-LAST_LINES)];
+}
+
 function caseRows(result: CaseResult, evaluated: boolean): Text[][] {
   const { id, model, run_id, failures, output, passed, outcome } = result;
-  const [first, ...rest] = passed ? [output ?? ""] : failures;
+  const [first, ...rest] = passed ? [output ?? ""] : failures.flatMap(linesOf);
   return [
     [
       oneLine(id, 40),

@@ -25,7 +25,7 @@ const TIMEOUT_NOTE_BYTES = 200;
 type Job = Pick<Program, "argv" | "cwd"> & { timeoutSeconds: number };
 
 /** Throws if it was the sandbox that ended, before the program began. */
-function checkStarted({ status, stdout, stderr, report }: Ran): void {
+export function checkStarted({ status, stdout, stderr, report }: Ran): void {
   const why = report && status && !stdout.size && startFault(status.code, stderr.whole ?? "");
   if (!why) return;
   throw new CtxError("spawn_failed", `cannot start the program in the sandbox: ${why}`, {

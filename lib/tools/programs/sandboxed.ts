@@ -31,7 +31,7 @@ export function sandboxKeysIn(fields: SandboxFields): string[] {
   return Object.keys(sandboxFields).filter((key) => Reflect.get(fields, key) !== undefined);
 }
 
-function grantsFor(root: string, hosts: readonly string[]): Grant[] {
+export function sandboxGrants(root: string, hosts: readonly string[]): Grant[] {
   const proxy: Grant[] = [
     { kind: "net", target: ANY, why: "the sandbox's proxy, which keeps to the tool's hosts" },
   ];
@@ -82,7 +82,7 @@ export function sandboxed(
       ...isForbidden ? ["process_execute" as const] : [],
     ],
     contained: hosts.length === 0,
-    supervisorGrants: grantsFor(realPathIfVisible(workspace.root), hosts),
+    supervisorGrants: sandboxGrants(realPathIfVisible(workspace.root), hosts),
     reach: readPlace ? read.flatMap((path) => pathReach(readPlace, workspace.root, path)) : [],
     warning: ways.length ? `The program is sandboxed, but ${ways.join(", and ")}.` : undefined,
   };
