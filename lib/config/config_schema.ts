@@ -154,6 +154,7 @@ export const configSchema = table({
     allowed_origins: or(texts, []),
   }),
   policy: section({ allow: or(capabilities, []), deny: or(capabilities, []) }),
+  trace: section({ endpoint: z.optional(httpUrl), content: or(z.boolean(), false) }),
   models: named(model),
   connectors: section({
     filesystem: named(filesystem),

@@ -104,6 +104,7 @@ const CONFIG: Verdicts<Config> = {
       ),
   },
   policy: { allow: "is an error in a workspace", deny: "is an error in a workspace" },
+  trace: { endpoint: "is an error in a workspace", content: "is an error in a workspace" },
   models: { "*": MODEL },
   connectors: {
     filesystem: { "*": CONNECTOR_TYPES.filesystem.keys },

@@ -25,6 +25,13 @@ const NO_FILE: TomlFile = {
   data: {},
 };
 
+/** The sections that only the global config may have, and the next step for a workspace that does. */
+const OPERATORS: Readonly<Record<string, string>> = {
+  policy:
+    "move it to the global config.toml, or pass --approve; a workspace cannot grant itself authority",
+  trace: "move it to the global config.toml; a workspace cannot have its runs sent anywhere",
+};
+
 function merge(lower: JsonObject, upper: JsonObject): JsonObject {
   const merged = Object.entries(upper).map(([key, value]) => {
     const below = own(lower, key);
@@ -62,16 +69,16 @@ export function loadConfig(layout: Layout): LoadedConfig {
     for (const file of [read(layout.policyFile, true)].flat()) {
       // An unknown key is kept so that it is reported: it may be `[policy]`, misspelled.
       const kept = Object.entries(file.data)
-        .filter(([key]) => key === "policy" || !own(configSchema.shape, key));
+        .filter(([key]) => own(OPERATORS, key) || !own(configSchema.shape, key));
       if (kept.length) files.unshift({ ...file, data: Object.fromEntries(kept) });
     }
   }
   const unreadable = problems.length > 0;
-  for (const file of files.filter((file) => !file.operator && file.data.policy)) {
-    const hint =
-      "move it to the global config.toml, or pass --approve; a workspace cannot grant itself authority";
-    problems.push(problemAt(file, ["policy"], "[policy] is the operator's to set", hint));
-    delete file.data.policy;
+  for (const [key, hint] of Object.entries(OPERATORS)) {
+    for (const file of files.filter((file) => !file.operator && key in file.data)) {
+      problems.push(problemAt(file, [key], `[${key}] is the operator's to set`, hint));
+      delete file.data[key];
+    }
   }
   const originOf = (path: KeyPath) =>
     files.reduce(

@@ -39,6 +39,7 @@ import {
   resumeRun,
   runAgent,
 } from "./runs.ts";
+import type { SentTrace, TraceOptions } from "./trace.ts";
 import type { Exported } from "./travel.ts";
 import { sumUsage, type UsageOptions, type UsageReport } from "./usage.ts";
 
@@ -184,6 +185,11 @@ export class ContextWorkspace {
   /** All that the journal holds about a run, whichever process drives it. */
   inspect(runId: string, options?: InspectOptions): Inspection {
     return atOnce(andThen(loadRun(this.#host.workspace, runId), (run) => inspection(run, options)));
+  }
+
+  /** Sends the spans of a run's whole tree to an OpenTelemetry collector. */
+  async trace(runId: string, options?: TraceOptions): Promise<SentTrace> {
+    return (await import("./trace.ts")).traceRun(this.#host.workspace, runId, options);
   }
 
   /** Every call that waits for an approval or a reconciliation. */

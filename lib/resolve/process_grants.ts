@@ -7,9 +7,10 @@ import { scopePaths } from "../tools/files/scope.ts";
 import { secretVariables } from "../config/configured_secrets.ts";
 import { LOCATION_VARIABLES } from "../config/locations.ts";
 import { consentFile, loginsDir, runsDir } from "../config/state_dir.ts";
+import { TRACE_VARIABLES } from "../config/operator.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { outerRules } from "../retrieval/connectors/git_rules.ts";
-import { ANY, type Grant } from "../sandbox/grants.ts";
+import { ANY, type Grant, netTarget } from "../sandbox/grants.ts";
 import { promptGrants, sourcesOf } from "./bind_prompt.ts";
 import { promptFolders, promptLinks } from "./check_prompt.ts";
 import { allTools, type Plan, type ToolPlan } from "./plan.ts";
@@ -66,6 +67,14 @@ function stateGrants(workspace: Workspace): Grant[] {
     ...grants("read", runs, "the journal"),
     ...grants("write", runs, "the journal"),
     ...grants("read", [consentFile(workspace)], "what `ctx trust` remembers"),
+  ];
+}
+
+function traceGrants({ config: { trace: { endpoint } } }: Workspace): Grant[] {
+  if (!endpoint) return [];
+  return [
+    ...grants("net", [netTarget(endpoint)], "sends traces"),
+    ...grants("env", TRACE_VARIABLES, "says how to send traces"),
   ];
 }
 
@@ -160,6 +169,7 @@ export function runGrants(workspace: Workspace, plan: Plan): Grant[] {
     ...refreshGrants(workspace, plan),
     ...stateGrants(workspace),
     ...configGrants(workspace),
+    ...traceGrants(workspace),
     ...fileGrants(plan),
     ...promptGrants(plan),
     ...grants(

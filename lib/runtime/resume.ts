@@ -11,6 +11,7 @@ import { driveTree } from "./drive_tree.ts";
 import type { ResumeOptions } from "./options.ts";
 import type { OwnedTree } from "./owned_tree.ts";
 import { checkApproveNames, type Session } from "./session.ts";
+import { traced } from "./tracing.ts";
 import { workplaceOf } from "./workplace.ts";
 import { ownedError, RunRefused, takeOver } from "./take_over.ts";
 
@@ -102,6 +103,7 @@ export async function resumeTree(
       const isOfBase = error instanceof CtxError && error.code === "base_changed";
       throw isOfBase ? refusal(root, error.code, error.message, error.hint!) : error;
     });
+  using _trace = await traced(session, root, identity, options);
   tree.record(root, { type: "run_resumed" });
   await driveTree(place.session, tree, root, {
     ...options,

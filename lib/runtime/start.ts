@@ -15,6 +15,7 @@ import { driveTree } from "./drive_tree.ts";
 import type { DriveOptions } from "./options.ts";
 import { KEY_TAKEN, OwnedTree } from "./owned_tree.ts";
 import type { Session } from "./session.ts";
+import { traced } from "./tracing.ts";
 import { workplaceForNew } from "./workplace.ts";
 
 /** The most that a run's input may hold. */
@@ -94,6 +95,7 @@ export async function startTree(
     if (error instanceof CtxError && error.code === KEY_TAKEN) return;
     throw error;
   }
+  using _trace = await traced(session, root, plan.identity, options);
   await driveTree(place.session, tree, root, options);
   if (!options.keepCopy) place.stoppedAs?.(root);
   return recordOf(root);

@@ -76,7 +76,7 @@ Deno.test("the core, with all that it imports, does no I/O and reads no clock", 
 });
 
 Deno.test("the command line and the servers reach runs only through host/", () => {
-  const behind = ["replay", "transfer", "runtime", "journal"];
+  const behind = ["replay", "transfer", "trace", "runtime", "journal"];
   const around = [...sources].filter(([path]) => ["cli", "server"].includes(layerOf(path)))
     .filter(([path, text]) =>
       text.includes("new Resolver") || importsOf(path).some((to) => behind.includes(layerOf(to)))

@@ -120,6 +120,17 @@ export const RUN_COMMANDS: Command[] = [
     load: async () => (await import("./history.ts")).inspect,
   },
   {
+    name: "agent trace",
+    args: "RUN",
+    summary: "Send a run's spans to an OpenTelemetry collector, over OTLP on HTTP",
+    flags: {
+      endpoint: { value: "URL", help: "The collector; by default OTEL_EXPORTER_OTLP_ENDPOINT" },
+      content: { help: "Send inputs, answers, arguments and results too" },
+    },
+    needs: [...JOURNAL, "net", "env"],
+    load: async () => (await import("./trace.ts")).trace,
+  },
+  {
     name: "agent approvals",
     summary: "List the calls that wait for a decision",
     needs: JOURNAL,
