@@ -160,6 +160,8 @@ Deno.test("examples/local-agents validates and answers", async () => {
   cpSync(join(ROOT, "examples/local-agents"), p.root, { recursive: true });
   assert.deepEqual((await p.json(["agent", "validate"])).agents, [
     "code-reviewer",
+    "editor",
+    "fixer",
     "project-researcher",
   ]);
   const { output } = await p.json([
@@ -175,4 +177,6 @@ Deno.test("examples/local-agents validates and answers", async () => {
     (await p.json(["tool", "bindings", "show", "docs.read"])).worker_permissions.read,
     [p.path("docs")],
   );
+  const edit = ["agent", "run", "editor", "go", "--staged", "--model", "scripted-editor"];
+  assert.deepEqual((await p.json(edit)).changes, [{ path: "src/pricing.js", change: "modified" }]);
 });

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { VERSION } from "../../lib/base/version.ts";
 import { generatedFiles } from "../../scripts/generate/files.ts";
+import { sandboxTest } from "../sandbox/support.ts";
 import { project, ROOT } from "../support/project.ts";
 import { blocksOf, follow, isTask, putOnPath } from "./markdown.ts";
 
@@ -21,6 +23,18 @@ Deno.test("the README's commands work, and its agent is valid", async () => {
   const agents = blocksOf("README.md").filter(({ text }) => text.startsWith("[agent]"));
   agents.forEach(({ text }, i) => p.write({ [`.ctx/agents/${i}.toml`]: text }));
   await p.ok(["agent", "validate"]);
+});
+
+sandboxTest("the README's staged run makes the example's tests pass, with no key", async () => {
+  using p = project();
+  cpSync(join(ROOT, "examples/local-agents"), p.root, { recursive: true });
+  putOnPath(p);
+  await follow(p, "README.md", (command) => command.startsWith("cd "), true);
+  const [{ id }] = await p.json(["agent", "history"]);
+  const tests = (await p.json(["agent", "inspect", id])).tool_invocations
+    .filter(({ tool }) => tool === "workspace.exec");
+  assert.deepEqual(tests.map(({ output }) => JSON.parse(output).exit_code), [1, 0]);
+  await p.ok(["--test"], { bin: "node" });
 });
 
 Deno.test("the walkthrough works from an empty folder", async () => {

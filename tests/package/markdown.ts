@@ -33,7 +33,7 @@ export function saveBlock(p, { language, text }) {
 }
 
 /** Runs the page's commands in the project `p`, less those that `skip` picks, and gives them. */
-export async function follow(p, page, skip = () => false) {
+export async function follow(p, page, skip = () => false, inExample = false) {
   const ran = [];
   let printed = "";
   for (const block of blocksOf(page)) {
@@ -44,6 +44,8 @@ export async function follow(p, page, skip = () => false) {
     }
     if (saveBlock(p, block) || block.language !== "sh") continue;
     printed = "";
+    // A block that enters an example is for a test of its own.
+    if (block.text.startsWith("cd examples/") !== inExample) continue;
     for (let command of commandsOf(block).filter((command) => !skip(command))) {
       if (/ RUN\b/.test(command)) {
         const history = await p.json(["agent", "history"]);

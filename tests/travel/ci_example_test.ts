@@ -1,13 +1,15 @@
 // Runs the shell steps of examples/ci as a runner would. The test itself stands in for the actions
-// (checkouts and artifacts), and for the step that builds ctx.
+// (checkouts and artifacts), and for the steps that set the machine up.
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { dirname } from "node:path";
 import { parse } from "yaml";
+import { sandboxTest } from "../sandbox/support.ts";
 import { call } from "../support/agents.ts";
 import { CTX_BIN, project, ROOT } from "../support/project.ts";
 
 const EXAMPLE = `${ROOT}/examples/ci`;
+const SET_UP = ["Build ctx", "Install the sandbox"];
 const jobsOf = (name) => parse(Deno.readTextFileSync(`${EXAMPLE}/workflows/${name}.yml`)).jobs;
 
 /** A fresh machine with the example checked out in `folder`, its model played by `turns`. */
@@ -33,7 +35,7 @@ function runner(folder, turns) {
       name,
       value.replace(/\$\{\{ (.*?) \}\}/g, (_, key) => context[key] ?? assert.fail(key)),
     ];
-    for (const step of job.steps.filter(({ run, name }) => run && name !== "Build ctx")) {
+    for (const step of job.steps.filter(({ run, name }) => run && !SET_UP.includes(name))) {
       assert.doesNotMatch(step.run, /\$\{\{/, "an expression in a script would be run as code");
       const env = Object.fromEntries(Object.entries({ ...job.env, ...step.env }).map(fill));
       const cwd = p.path(step["working-directory"] ?? ".");
@@ -103,4 +105,34 @@ Deno.test("release.yml pauses in one job, and publishes once in another", async 
       assert.match(second.read("../temp/resumed.json"), /"by":"the release environment"/);
     }
   }
+});
+
+sandboxTest("fix.yml makes a change in one job, and pushes just that from another", async () => {
+  const script = "printf 'new\\r# no heading\\n' > run.sh; chmod +x run.sh; rm CHANGELOG.md";
+  const turns = [call("workspace.exec", { argv: ["sh", "-c", script] }), "done"];
+  const { propose, apply } = jobsOf("fix");
+  const context = { "secrets.OPENAI_API_KEY": "unused", "inputs.task": "--fix $(touch injected)" };
+  using first = runner("project", turns);
+  assert.equal(await first.play(propose, context), undefined);
+  assert.ok(!first.exists("project/run.sh"));
+  assert.match(first.read("../temp/summary"), /runs later: run.sh[^]*\+new\\r# no heading/);
+  for (const [, name, value] of first.read("../temp/output").matchAll(/^(\w+)=(.*)$/gm)) {
+    assert.equal(propose.outputs[name], `\${{ steps.agent.outputs.${name} }}`);
+    context[`needs.propose.outputs.${name}`] = value;
+  }
+
+  using second = runner("project", turns);
+  const sh = async (script) => (await second.ok(["-ec", script], { bin: "sh" })).stdout;
+  second.write({ "../temp/run.json": first.read("../temp/run.json") });
+  await sh(`git init -q --bare origin; cd project; git init -q; git remote add origin ../origin
+    git add -A; git -c user.name=t -c user.email=t@t commit -qm base`);
+  const unreviewed = { ...context, "needs.propose.outputs.fingerprint": "0" };
+  assert.equal(await second.play(apply, unreviewed), "Apply and push");
+  assert.equal(await second.play(apply, context), undefined);
+  assert.equal(
+    await sh(
+      `git -C origin show --format=%s --summary ctx/${context["needs.propose.outputs.run"]}`,
+    ),
+    "--fix $(touch injected)\n\n delete mode 100644 CHANGELOG.md\n create mode 100755 run.sh\n",
+  );
 });
