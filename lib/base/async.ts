@@ -35,3 +35,19 @@ export type Awaitable<T> = T | Promise<T>;
 export function andThen<T, U>(value: Awaitable<T>, use: (value: T) => Awaitable<U>): Awaitable<U> {
   return value instanceof Promise ? value.then(use) : use(value);
 }
+
+/** The body of a function that {@link stepwise} runs. */
+export type Steps<T> = Generator<Promise<unknown>, T, unknown>;
+
+/** In {@link Steps}, `yield* got(value)` stands for `await value`. */
+export function* got<T>(value: Awaitable<T>): Steps<T> {
+  return value instanceof Promise ? (yield value) as T : value;
+}
+
+/** Runs `steps` like an async function, but gives its result at once if it meets no promise. */
+export function stepwise<T>(steps: Steps<T>, step = steps.next()): Awaitable<T> {
+  return step.done ? step.value : step.value.then(
+    (value) => stepwise(steps, steps.next(value)),
+    (error) => stepwise(steps, steps.throw(error)),
+  );
+}

@@ -63,18 +63,21 @@ export function secretForms(names: Iterable<string>): SecretForm[] {
   });
 }
 
-const loginSecrets = new Set<string>();
+const heldSecrets = new Map<string, string>();
 
-/** Has every redactor hide a login's token, also those made before: tokens change during a run. */
-export function holdLoginSecret(value: string): void {
-  if (value.length >= MIN_SECRET_LENGTH) loginSecrets.add(value).add(encodeURIComponent(value));
+/** Has every redactor hide a value, also those made before: a login's token changes during a run. */
+export function holdLoginSecret(value: string, label = "login"): void {
+  if (value.length < MIN_SECRET_LENGTH) return;
+  heldSecrets.set(value, label).set(encodeURIComponent(value), label);
 }
 
 /** Hides every form of the variables `names`, and the tokens of logins. */
 export function redactor(names: Iterable<string>): Redact {
   const longestFirst = secretForms(names).sort((a, b) => b.text.length - a.text.length);
   return (whole) => {
-    for (const secret of loginSecrets) whole = whole.replaceAll(secret, "[redacted:login]");
+    for (const [secret, label] of heldSecrets) {
+      whole = whole.replaceAll(secret, `[redacted:${label}]`);
+    }
     return longestFirst.reduce(
       (rest, { name, text }) => rest.replaceAll(text, `[redacted:${name}]`),
       whole,

@@ -11,6 +11,9 @@ import { note, print } from "./terminal.ts";
 /** The commands that work with a workspace's files or runs, and so must not meet a half-applied run. */
 const USES_FILES = /^(agent|sync|search|serve|console)\b/;
 
+/** The commands that open the journal, which takes the network when it is shared. */
+const USES_JOURNAL = /^agent (?!lock|new|init)/;
+
 /** Whether one of `flags` stands before any `--`. It is asked before, and without, parsing. */
 function mentions(argv: readonly string[], ...flags: string[]): boolean {
   const options = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
@@ -37,7 +40,9 @@ async function dispatch(program: Program, argv: readonly string[], extensions: E
   const call = new Invocation(args, flags, extensions);
   const handler = await command.load();
   const needs = typeof command.needs === "function" ? command.needs(flags) : command.needs;
-  keepOnly(needs);
+  const mayConnect = call.locations.journalUrl && needs.includes("write") &&
+    USES_JOURNAL.test(command.name);
+  keepOnly(mayConnect ? [...needs, "net", "env"] : needs);
   if (needs.includes("write") && USES_FILES.test(command.name)) await call.recoverChanges();
   return await handler(call);
 }

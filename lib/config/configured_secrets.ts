@@ -1,6 +1,7 @@
-import { requireEnv } from "../base/env.ts";
-import { type Redact, redactor, secretNames } from "../base/secrets.ts";
+import { JOURNAL_VARIABLE, requireEnv } from "../base/env.ts";
+import { holdLoginSecret, type Redact, redactor, secretNames } from "../base/secrets.ts";
 import { configuredSources } from "./connector_types.ts";
+import { journalSecrets } from "./journal_url.ts";
 import { holdLogins } from "./mcp_logins.ts";
 import { embeddingEndpoint, modelEndpoint } from "./providers.ts";
 import { bindingSchema } from "./resource_schemas.ts";
@@ -16,7 +17,10 @@ export function configuredSecrets(workspace: Workspace): string[] {
   const names = secretVariables(workspace);
   requireEnv(names);
   holdLogins(workspace);
-  return names;
+  const { journalUrl } = workspace.locations;
+  if (!journalUrl) return names;
+  for (const secret of journalSecrets(journalUrl)) holdLoginSecret(secret, JOURNAL_VARIABLE);
+  return [...new Set([...names, JOURNAL_VARIABLE])];
 }
 
 /** Hides the current values of all the workspace's secrets. */

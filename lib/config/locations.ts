@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { mayRead, optionalEnv } from "../base/env.ts";
+import { JOURNAL_VARIABLE, mayRead, optionalEnv } from "../base/env.ts";
 
 /** What the environment says about where things are. Read once, before env access is given up. */
 export interface Locations {
@@ -10,6 +10,8 @@ export interface Locations {
   globalDir?: string;
   /** Where journals and consents are kept; absent on a machine with no home folder. */
   stateDir?: string;
+  /** A PostgreSQL URL, from `CTX_JOURNAL_URL`, which puts the journal there. It is a secret. */
+  journalUrl?: string;
   /** The variables that place the continual harness, with their values. */
   harnessEnv?: Readonly<Record<string, string | undefined>>;
   /** The variables that place git's own config, with their values. */
@@ -45,6 +47,7 @@ export const LOCATION_VARIABLES: readonly string[] = [
   "CTX_CONFIG_DIR",
   "CTX_STATE_DIR",
   "XDG_STATE_HOME",
+  JOURNAL_VARIABLE,
   ...new Set([...GIT_VARIABLES, ...HARNESS_VARIABLES]),
 ];
 
@@ -71,6 +74,7 @@ export function findLocations(given: Partial<Locations> = {}): Locations {
     configFile: absolute(given.configFile ?? read("CTX_CONFIG")),
     globalDir: absolute(given.globalDir ?? folder("CTX_CONFIG_DIR", "XDG_CONFIG_HOME", ".config")),
     stateDir: absolute(given.stateDir ?? folder("CTX_STATE_DIR", "XDG_STATE_HOME", ".local/state")),
+    journalUrl: given.journalUrl ?? read(JOURNAL_VARIABLE),
     harnessEnv: given.harnessEnv ?? valuesOf(HARNESS_VARIABLES),
     gitEnv: given.gitEnv ??
       { ...valuesOf(GIT_VARIABLES), HOME: optionalEnv("HOME") ?? optionalEnv("USERPROFILE") },

@@ -132,8 +132,13 @@ export interface Pruned {
   freed_bytes: number;
 }
 
-/** The right to drive one tree. It ends when it is disposed of, and with its process. */
+/**
+ * The right to drive one tree. It ends when it is disposed of, and with its process. In a shared
+ * journal it can also be lost; from then on it stores nothing, and its methods throw.
+ */
 export interface Lease extends AsyncDisposable {
+  /** In a journal that machines share, the name of this one. */
+  readonly machine?: string;
   /** Gives false, and stores nothing, if a sequence or the run key is taken. */
   append(batch: Batch): Awaitable<boolean>;
   /** What has been stored of a run after the event `sequence`, such as someone's decision. */
@@ -166,7 +171,8 @@ export interface Journal extends AsyncDisposable {
   batches(limit: number): Awaitable<BatchLine[]>;
   /**
    * Stores the batch that `change` makes of the tree, with every other writer kept out, its owner
-   * too. The batch's rows replace any that have their sequence or a later one.
+   * too. The batch's rows replace any that have their sequence or a later one. After a lost
+   * connection, `change` may be called again.
    */
   amend<T>(id: string, change: (tree: StoredTree) => [Batch, T]): Awaitable<T>;
   /** Notes a request that the tree's owner, or its next one, carries out. The first one stands. */

@@ -4,13 +4,19 @@ import { statIfPresent } from "../base/files.ts";
 import { runsDir, stateDirError } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { type Journal, unknownRun } from "./journal.ts";
-import { JOURNAL_FILE, SqliteJournal } from "./sqlite/store.ts";
+import { SqlJournal } from "./sql/journal.ts";
+import { JOURNAL_FILE, SqliteStore } from "./sqlite/store.ts";
 
 /** Opens the workspace's journal, creating it if need be. */
 export function openJournal(workspace: Workspace): Journal {
   const folder = runsDir(workspace);
   if (!folder) throw stateDirError();
-  return new SqliteJournal(folder);
+  const url = workspace.locations.journalUrl;
+  if (!url) return new SqlJournal(new SqliteStore(folder));
+  return new SqlJournal(
+    import("./postgres/store.ts")
+      .then(({ PostgresStore }) => PostgresStore.open(url, workspace.id, folder)),
+  );
 }
 
 /**
@@ -23,7 +29,9 @@ export function withJournal<T>(
   use: (journal: Journal) => Awaitable<T>,
 ): Awaitable<T> {
   const folder = runsDir(workspace);
-  if (!folder || !statIfPresent(join(folder, JOURNAL_FILE))) return otherwise();
+  const exists = workspace.locations.journalUrl ||
+    folder && statIfPresent(join(folder, JOURNAL_FILE));
+  if (!exists) return otherwise();
   const journal = openJournal(workspace);
   const close = () => journal[Symbol.asyncDispose]();
   let answer: Awaitable<T> | undefined;

@@ -5,9 +5,10 @@ import { isInside, realPathIfVisible } from "../base/paths.ts";
 import { harnessConfig } from "../tools/harness/spec.ts";
 import { scopePaths } from "../tools/files/scope.ts";
 import { secretVariables } from "../config/configured_secrets.ts";
+import { journalServer } from "../config/journal_url.ts";
 import { LOCATION_VARIABLES } from "../config/locations.ts";
+import { HOSTNAME_FILE, MACHINE_VARIABLES, TRACE_VARIABLES } from "../config/operator.ts";
 import { consentFile, loginsDir, runsDir } from "../config/state_dir.ts";
-import { TRACE_VARIABLES } from "../config/operator.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { outerRules } from "../retrieval/connectors/git_rules.ts";
 import { ANY, type Grant, netTarget } from "../sandbox/grants.ts";
@@ -75,6 +76,17 @@ function traceGrants({ config: { trace: { endpoint } } }: Workspace): Grant[] {
   return [
     ...grants("net", [netTarget(endpoint)], "sends traces"),
     ...grants("env", TRACE_VARIABLES, "says how to send traces"),
+  ];
+}
+
+function sharedJournalGrants({ locations: { journalUrl } }: Workspace): Grant[] {
+  if (!journalUrl) return [];
+  const { host, port, files } = journalServer(journalUrl);
+  return [
+    ...grants("net", [`${host}:${port}`], "the journal"),
+    ...grants("read", files.map((file) => resolve(file)), "TLS for the journal"),
+    ...grants("env", MACHINE_VARIABLES, "names this machine"),
+    ...grants("read", [HOSTNAME_FILE], "names this machine"),
   ];
 }
 
@@ -168,6 +180,7 @@ export function runGrants(workspace: Workspace, plan: Plan): Grant[] {
     ...modelGrants(plan),
     ...refreshGrants(workspace, plan),
     ...stateGrants(workspace),
+    ...sharedJournalGrants(workspace),
     ...configGrants(workspace),
     ...traceGrants(workspace),
     ...fileGrants(plan),

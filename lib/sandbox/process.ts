@@ -1,7 +1,7 @@
 // The one place where ctx starts another program: a tool's, an MCP server, git or a script's process.
 // Only the supervisor does this; no Worker may spawn.
 import { abortable, sleep } from "../base/async.ts";
-import { optionalEnv } from "../base/env.ts";
+import { isWithheld, optionalEnv, wholeEnv } from "../base/env.ts";
 import { CtxError, messageOf } from "../base/errors.ts";
 import { endFamily, type Family, livingMembers, MARK_VARIABLE, Watcher } from "./family.ts";
 import { ANY, type Grant } from "./grants.ts";
@@ -104,9 +104,9 @@ function terminate(pid: number): void {
 /** The variables of ours that `grants` pass on, with their values. */
 export function inheritedBy(grants: readonly Grant[]): Record<string, string> {
   const names = grants.filter(({ kind }) => kind === "env").map(({ target }) => target);
-  if (names.includes(ANY)) return Deno.env.toObject();
+  if (names.includes(ANY)) return wholeEnv();
   return Object.fromEntries(
-    names.map((name) => [name, optionalEnv(name)])
+    names.filter((name) => !isWithheld(name)).map((name) => [name, optionalEnv(name)])
       // Such a value is a function that bash exported.
       .filter(([, value]) => value && !value.startsWith("()")),
   );

@@ -27,8 +27,8 @@ export const serveConsole: Handler = async (call) => {
     log: warn,
   });
   const { url, drain } = listen({ host: "127.0.0.1", port, loopback: true }, app.fetch);
-  // The socket is open, and nothing here ever connects. A reconciliation looks for living programs.
-  keepOnly(["write", "run", "env"]);
+  // The socket is open, and only a shared journal connects. A reconciliation looks for living programs.
+  if (!workspace.locations.journalUrl) keepOnly(["write", "run", "env"]);
   const link = `${url}/#token=${token}`;
   if (call.json) printJson({ url: link }, 0);
   else print(bold(link));

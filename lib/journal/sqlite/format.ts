@@ -1,8 +1,20 @@
 import type { StatementSync } from "node:sqlite";
 import type { DatabaseFormat } from "../../base/sqlite.ts";
-import { summariseAll } from "./summaries.ts";
+import type { Dialect } from "../sql/store.ts";
+import { summariseAll } from "./upgrade.ts";
 
-/** `runs.sqlite`. Events are the record; the other columns exist to find runs quickly. */
+export const SQLITE: Dialect = {
+  nextKey: "(SELECT coalesce(max(key), 0) + 1 FROM runs)",
+  position: "instr",
+  planHash: "data ->> 'plan'",
+  passed: "verdict ->> 'passed'",
+  lastChange: "SELECT rowid || '@' || at AS tag FROM events ORDER BY rowid DESC LIMIT 1",
+};
+
+/**
+ * `runs.sqlite`. Events are the record; the other columns exist to find runs quickly.
+ * postgres/schema.ts has the same tables, with their columns in the same order.
+ */
 export const JOURNAL_FORMAT: DatabaseFormat = {
   label: "journal",
   applicationId: 0x63747872, // "ctxr"
@@ -13,6 +25,7 @@ export const JOURNAL_FORMAT: DatabaseFormat = {
   rebuild(db) {
     const prepared = new Map<string, StatementSync>();
     summariseAll({
+      dialect: SQLITE,
       query: (sql, ...values) =>
         prepared.getOrInsertComputed(sql, () => db.prepare(sql)).all(...values) as never[],
     });

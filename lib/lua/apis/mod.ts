@@ -1,4 +1,5 @@
 // The host APIs, as the VM's thread sees them. Each call blocks.
+import { isWithheld } from "../../base/env.ts";
 import { CtxError } from "../../base/errors.ts";
 import { headBytes } from "../../base/text.ts";
 import { ANY } from "../../sandbox/grants.ts";
@@ -63,7 +64,7 @@ export function surroundingsOf(
         if (!access.env.includes(ANY) && !access.env.includes(name)) {
           throw fault(`the script may not read the variable ${name}: ${access.remedy}`);
         }
-        return /^[^=\0]+$/.test(name) ? Deno.env.get(name) : undefined;
+        return /^[^=\0]+$/.test(name) && !isWithheld(name) ? Deno.env.get(name) : undefined;
       },
     },
     sleep(args) {

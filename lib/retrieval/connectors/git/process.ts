@@ -1,5 +1,5 @@
 import { abortable, MAX_TIMER_MS } from "../../../base/async.ts";
-import { optionalEnv } from "../../../base/env.ts";
+import { optionalEnv, wholeEnv } from "../../../base/env.ts";
 import { CtxError } from "../../../base/errors.ts";
 import { oneLine, utf8 } from "../../../base/text.ts";
 import { programGrants, startProgram } from "../../../sandbox/process.ts";
@@ -22,7 +22,7 @@ function startGit(gitDir: string, args: readonly string[], signal?: AbortSignal)
     // Leaves out `ext::` and other helpers, with which a URL could name a program to run.
     GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
     ...Object.fromEntries(
-      Object.entries(Deno.env.toObject()).filter(([name]) => !REPOSITORY_VARIABLE.test(name)),
+      Object.entries(wholeEnv()).filter(([name]) => !REPOSITORY_VARIABLE.test(name)),
     ),
     // Its progress is read, so it has to be in English.
     LANGUAGE: "en",
