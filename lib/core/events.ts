@@ -194,6 +194,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     contained: flag,
     /** The call's whole effect. If it is cut short, the files themselves tell how far it came. */
     intends: optional(z.array(fileChange)),
+    /** In a shared journal, where a call that cannot be repeated runs. */
+    machine: optional(text),
   }),
   event("tool_finished", { call_id, ...toolResult.shape }),
   /** What a call that was cut short was found to have changed. */

@@ -28,6 +28,8 @@ export interface PendingCall {
   capabilities?: Capability[];
   diff?: string;
   warning?: string;
+  /** In a shared journal, where an uncertain call ran. */
+  machine?: string;
   /** The living processes of an uncertain call. `resume` and `inspect` look for them. */
   running?: number[] | "unknown";
 }
@@ -77,9 +79,11 @@ function pendingOf(state: RunState, owned: boolean): PendingCall[] {
   const started = call && !rollsBack(state, call) && call.started;
   // A call that said what it intends needs the operator only if a resume could not settle it.
   if (started && (!started.intends || state.status === "needs_reconciliation")) {
-    const { call_id, tool, arguments: args } = started;
+    const { call_id, tool, arguments: args, machine } = started;
     const { id: run_id, start: { agent } } = state;
-    return [{ call_id, tool, arguments: args, reason: "uncertain", run_id, agent }];
+    const warning = `It ran on ${machine}, and its program may still be alive there.`;
+    const where = machine === undefined ? {} : { machine, warning };
+    return [{ call_id, tool, arguments: args, reason: "uncertain", run_id, agent, ...where }];
   }
   const asked = pendingApproval(state);
   return asked ? [awaitingApproval(state, asked.request)] : [];

@@ -43,10 +43,8 @@ import type { SentTrace, TraceOptions } from "./trace.ts";
 import type { Exported } from "./travel.ts";
 import { sumUsage, type UsageOptions, type UsageReport } from "./usage.ts";
 
-/** The journal in the state folder answers at once, so the library's methods that read it do too. */
-function atOnce<T>(answer: Awaitable<T>): T {
-  return answer as T;
-}
+/** What a method gives at once from the journal in the state folder, and as a promise from a shared one. */
+type Answer<T, Shared> = Shared extends true ? Awaitable<T> : T;
 
 /** Where the workspace is, and what the host adds. Folders default as they do for the CLI. */
 export interface OpenOptions extends Partial<Locations>, Extensions {
@@ -65,7 +63,7 @@ export interface DecisionDetails {
 }
 
 /** An open workspace. It holds no file or process between calls, so it needs no closing. */
-export class ContextWorkspace {
+export class ContextWorkspace<Shared extends boolean = false> {
   readonly #host: Host;
 
   constructor(options: OpenOptions = {}) {
@@ -173,18 +171,20 @@ export class ContextWorkspace {
   }
 
   /** The latest runs, newest first, each followed by its children. */
-  history(options?: HistoryOptions): RunRecord[] {
-    return atOnce(listRuns(this.#host.workspace, options));
+  history(options?: HistoryOptions): Answer<RunRecord[], Shared> {
+    return this.#answer(listRuns(this.#host.workspace, options));
   }
 
   /** What runs have spent, summed by agent, model or day. */
-  usage(options?: UsageOptions): UsageReport {
-    return atOnce(sumUsage(this.#host.workspace, options));
+  usage(options?: UsageOptions): Answer<UsageReport, Shared> {
+    return this.#answer(sumUsage(this.#host.workspace, options));
   }
 
   /** All that the journal holds about a run, whichever process drives it. */
-  inspect(runId: string, options?: InspectOptions): Inspection {
-    return atOnce(andThen(loadRun(this.#host.workspace, runId), (run) => inspection(run, options)));
+  inspect(runId: string, options?: InspectOptions): Answer<Inspection, Shared> {
+    return this.#answer(
+      andThen(loadRun(this.#host.workspace, runId), (run) => inspection(run, options)),
+    );
   }
 
   /** Sends the spans of a run's whole tree to an OpenTelemetry collector. */
@@ -193,24 +193,24 @@ export class ContextWorkspace {
   }
 
   /** Every call that waits for an approval or a reconciliation. */
-  pending(): PendingCall[] {
-    return atOnce(listPending(this.#host.workspace));
+  pending(): Answer<PendingCall[], Shared> {
+    return this.#answer(listPending(this.#host.workspace));
   }
 
   /** Approves the call that a run waits on. A paused run then needs {@link resume}. */
-  approve(runId: string, details: DecisionDetails = {}): RunRecord {
+  approve(runId: string, details: DecisionDetails = {}): Answer<RunRecord, Shared> {
     return this.#decide(runId, true, details);
   }
 
   /** Denies the call that a run waits on. The model is told the reason. */
-  deny(runId: string, details: DecisionDetails = {}): RunRecord {
+  deny(runId: string, details: DecisionDetails = {}): Answer<RunRecord, Shared> {
     return this.#decide(runId, false, details);
   }
 
   /** Says whether an interrupted call had its effect. */
-  reconcile(runId: string, callId: string, finding: Reconciliation): RunRecord {
+  reconcile(runId: string, callId: string, finding: Reconciliation): Answer<RunRecord, Shared> {
     const settled = reconcileCall(this.#host.workspace, runId, callId, finding);
-    return atOnce(andThen(settled, ({ run }) => run));
+    return this.#answer(andThen(settled, ({ run }) => run));
   }
 
   /** Ends a run for good, live or not. */
@@ -249,19 +249,31 @@ export class ContextWorkspace {
   }
 
   /** Deletes old runs that have ended for good. */
-  prune(options: PruneOptions): Pruned {
-    return atOnce(pruneRuns(this.#host.workspace, options));
+  prune(options: PruneOptions): Answer<Pruned, Shared> {
+    return this.#answer(pruneRuns(this.#host.workspace, options));
   }
 
-  #decide(runId: string, approved: boolean, { callId, ...details }: DecisionDetails): RunRecord {
+  #answer<T>(answer: Awaitable<T>): Answer<T, Shared> {
+    return answer as Answer<T, Shared>;
+  }
+
+  #decide(
+    runId: string,
+    approved: boolean,
+    { callId, ...details }: DecisionDetails,
+  ): Answer<RunRecord, Shared> {
     const decision = { ...details, approved, via: "handler" } as const;
-    return atOnce(
+    return this.#answer(
       andThen(decideCall(this.#host.workspace, runId, callId, decision), ({ run }) => run),
     );
   }
 }
 
 /** Opens the workspace at or above `cwd`. Throws a `ValidationError` if its config is invalid. */
-export function openWorkspace(options?: OpenOptions): ContextWorkspace {
+export function openWorkspace(
+  options: OpenOptions & { journalUrl: string | undefined },
+): ContextWorkspace<true>;
+export function openWorkspace(options?: OpenOptions): ContextWorkspace;
+export function openWorkspace(options?: OpenOptions): ContextWorkspace<boolean> {
   return new ContextWorkspace(options);
 }

@@ -157,7 +157,9 @@ export async function startCalls(
     const { spec, binding, repeatable, contained } = tool;
     const intends = edits && !watch ? keepEdits(run, edits) : undefined;
     const intent = { call_id: id, tool: spec.name, arguments: args, binding, repeatable, intends };
-    tree.record(state, { type: "tool_started", ...intent, ...contained && { contained } });
+    const { machine } = tree.lease;
+    const facts = { ...contained && { contained }, ...machine && !repeatable && { machine } };
+    tree.record(state, { type: "tool_started", ...intent, ...facts });
   }
   await tree.commit();
   return ready.map((each) => carryOut(run, ...each));
