@@ -1,5 +1,6 @@
 // Finds what a piece of code defines, by the look of its lines. No parser: a chunk is no whole file,
-// and this runs over all indexed code. Every repeat is bounded, so no input makes a pattern slow.
+// and this runs over all indexed code. A repeat is bounded unless it runs once a line, so no input
+// makes a pattern slow.
 import { extensionOf } from "../extract/content_type.ts";
 
 /** A name that a text defines, and the offset of the line that does. */
@@ -10,12 +11,17 @@ export interface Definition {
 
 const r = String.raw;
 const NAME = r`([A-Za-z_$][\w$]{0,99})`;
-const INDENT = r`[ \t]{0,24}`;
+const INDENT = r`[ \t]*`;
 const GENERICS = r`(?:<[^\n(){};]{0,120}>)?`;
 /** A list of parameters, with one level of brackets inside it. */
 const PARAMETERS = r`\([^(){};]{0,600}(?:\([^()]{0,200}\)[^(){};]{0,400}){0,8}\)`;
 const NOT_A_STATEMENT =
   r`(?!(?:if|else|for|foreach|while|do|switch|case|try|catch|return|throw|new|await|yield|using|lock|with|assert|synchronized ?\(|function ?\()\b)`;
+
+/** Any of the patterns, after an indent that is read once for them all. */
+function indented(...patterns: string[]): string {
+  return r`${INDENT}(?:${patterns.join("|")})`;
+}
 
 /** `class NAME`, `pub async fn NAME` and their kin, after up to five modifiers or annotations. */
 function declared(keywords: string, modifiers = r`@?[a-z]{3,12}`): string {
@@ -25,7 +31,7 @@ function declared(keywords: string, modifiers = r`@?[a-z]{3,12}`): string {
 const ACCESS = "public|private|protected|internal|static|final|abstract|readonly";
 /** `TYPE NAME(...) {`, as C and its descendants write a function. The type may be on the line above. */
 const TYPED_FUNCTION =
-  r`(?:\t{0,2}| {1,8})(?=[\w@][^\n(;]{0,200}\()(?![^\n]{0,200};\n)${NOT_A_STATEMENT}(?![A-Z_]{1,40}\()(?:[\w:<>,.?\[\]@]{1,80}[ *&]{1,4}){0,8}(?:\w{1,60}::){0,3}${NAME}${GENERICS} ?` +
+  r`(?:\t\t?| {1,8})?(?=[\w@])${NOT_A_STATEMENT}(?=[^\n(;=]*\((?![^\n]*;\n))(?![A-Z_]{1,40}\()(?:[\w:<>,.?\[\]@]{1,80}[ *&]{1,4}){0,8}(?:\w{1,60}::){0,3}${NAME}${GENERICS} ?` +
   r`(?:${PARAMETERS}(?:\s{1,40}:|(?:\s{1,40}\w[\w ,.<>()]{0,160})?\s{0,40}(?:\{|=>))|\([^(){};]{0,600}$)`;
 
 const SCRIPT = [
@@ -41,12 +47,15 @@ const SCRIPT = [
   r`[ \t]{1,12}${NOT_A_STATEMENT}(?:(?:${ACCESS}|override|async|get|set) ){0,4}[*#]?${NAME}${GENERICS} ?\((?:(?:[^()'"\x60\n]|\([^()\n]{0,80}\)|= ?['"][^'"\n]{0,40}['"]){0,200}\)(?::[^\n;]{1,160})? ?\{|\n[^()]{0,600}\n[ \t]{0,12}\)(?::[^\n;]{1,160})? \{)`,
 ];
 const C = [
-  r` {0,8}#[ \t]{0,8}define[ \t]{1,8}${NAME}`,
-  r`${INDENT}(?:typedef |template ?<[^\n]{0,120}> )?(?:struct|union|enum class|enum|class)(?: [A-Z_]{4,40}(?= \w))? (?:\w{1,60}::){0,3}${NAME}(?= final| ?:[^:]|\s{0,8}\{)`,
-  r`${INDENT}typedef [^\n(;]{1,120}\(\w{0,20} ?\* ?${NAME}\)`,
-  r`(?:${INDENT}typedef [^\n(;]{1,120}[ *]|\} ?)${NAME}[;,]`,
-  r`${INDENT}using ${NAME} =`,
-  r`(?:[\w:<>]{1,60}[ *]{1,4}){1,5}${NAME}(?:\[\w{0,40}\])? =`,
+  r` *#[ \t]*define[ \t]+${NAME}`,
+  indented(
+    r`(?:typedef |template ?<[^\n]{0,120}> )?(?:struct|union|enum class|enum|class) (?![^\n{:]*[;,)]\n)(?:[A-Z_]{4,40} (?=\w))?(?:\w{1,60}::){0,3}${NAME}(?= final| ?:[^:]|\s{0,8}\{)`,
+    r`typedef [^\n(;]{1,120}\(\w{0,20} ?\* ?${NAME}\)`,
+    r`typedef [^\n(;]{1,120}[ *]${NAME}[;,]`,
+    r`using ${NAME} =`,
+  ),
+  r`\} ?${NAME}[;,]`,
+  r`(?=\w[^\n=(]*=)(?:[\w:<>]{1,60}[ *]{1,4}){1,5}${NAME}(?:\[\w{0,40}\])? =`,
   TYPED_FUNCTION,
 ];
 const JAVA = [
