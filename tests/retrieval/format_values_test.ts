@@ -136,3 +136,31 @@ Deno.test("a page is decoded as it declares, else as configured, else as UTF-8",
   }
   assert.match((await extract(latin1("<p>caf\xe9"), "a.html", 1e6)).fault, /line 1 .* not UTF-8/);
 });
+
+Deno.test("a cell of a PDF's table keeps its column", async () => {
+  const rows = [
+    { 50: "Stock of the whole warehouse, as it was counted" },
+    { 150: "Expected", 250: "Actual", 400: "Note" },
+    { 50: "Bolts", 150: "450", 400: "long-" },
+    { 400: "term" },
+    { 50: "Nuts", 320: "289" },
+    { 50: "Washers and rings of steel", 320: "7", 400: "ok" },
+    { 50: "Signed", 300: "Ada" },
+  ];
+  rows.splice(6, 0, ...Array(4).fill({ 50: "Prose." }));
+  for (const place of [(x, y) => `1 0 0 1 ${x} ${700 - y}`, (x, y) => `0 1 -1 0 ${50 + y} ${x}`]) {
+    const cells = rows.flatMap((row, i) =>
+      Object.entries(row).map(([x, text]) => `${place(x, i * 14)} Tm (${text}) Tj`)
+    );
+    const text = await textOf(pdf(latin1(`BT /F1 12 Tf ${cells.join(" ")} ET`)), "a.pdf");
+    assert.deepEqual(text.split("\n").slice(0, 10), [
+      "Stock of the whole warehouse, as it was counted",
+      "\tExpected\tActual\tNote",
+      "Bolts\t450\t\tlongterm",
+      "Nuts\t\t289",
+      "Washers and rings of steel\t\t7\tok",
+      ...Array(4).fill("Prose."),
+      "Signed Ada",
+    ]);
+  }
+});

@@ -53,7 +53,7 @@ export async function readPdf(bytes: Uint8Array, out: TextSink): Promise<string 
     for (let number = 1; number <= pdf.numPages; number++) {
       const page = await pdf.getPage(number);
       const { items } = await page.getTextContent();
-      let text = pageText(items.filter((item) => "str" in item)).trim();
+      let text = pageText(items.filter((item) => "str" in item)).trimEnd();
       if (!text) text = out.missing(`page ${number}, which has no text`);
       text = [text, ...annotationLines(await page.getAnnotations())].join("\n");
       if ((length += text.length) > out.maxLength) throw tooMuchText(out.maxLength);

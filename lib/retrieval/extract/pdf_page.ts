@@ -1,3 +1,4 @@
+import { type Cell, withColumns } from "./pdf_table.ts";
 import { raised, spellScripts } from "./scripts.ts";
 import { flat } from "./table.ts";
 
@@ -23,6 +24,9 @@ export interface Annotation {
   contentsObj?: { str: string };
 }
 
+/** The gap that parts two cells, in heights of the text. A space is about a quarter of that. */
+const CELL_GAP = 0.9;
+
 /** A PDF has no superscripts, only smaller text that is set higher, right after its base. */
 function isRaised(item: TextItem, base: TextItem | undefined): boolean {
   if (!base || item.height > base.height * 0.85) return false;
@@ -30,18 +34,34 @@ function isRaised(item: TextItem, base: TextItem | undefined): boolean {
   return rise > base.height * 0.15 && rise < base.height * 0.7;
 }
 
+/** Where an item starts along its own line, since a wide table is often printed sideways. */
+function leftOf({ transform: [dx = 1, dy = 0, , , x = 0, y = 0] }: TextItem): number {
+  return (x * dx + y * dy) / (Math.hypot(dx, dy) || 1);
+}
+
 /** The lines of a page. */
 export function pageText(items: readonly TextItem[]): string {
-  let text = "";
+  const lines: Cell[][] = [[]];
   let base: TextItem | undefined;
   for (const item of items) {
+    const line = lines.at(-1)!;
     const isWord = item.str.trim() !== "";
     const isScript = isWord && isRaised(item, base);
-    text += (isScript ? raised(item.str) : item.str) + (item.hasEOL ? "\n" : "");
-    if (item.hasEOL) base = undefined;
-    else if (isWord && !isScript) base = item;
+    let cell = line.at(-1);
+    if (isWord) {
+      const left = leftOf(item);
+      if (!cell || left - cell.right > item.height * CELL_GAP) {
+        line.push(cell = { text: "", left, right: left });
+      }
+      cell.right = Math.max(cell.right, left + item.width);
+    }
+    if (cell) cell.text += isScript ? raised(item.str) : item.str;
+    if (item.hasEOL) {
+      lines.push([]);
+      base = undefined;
+    } else if (isWord && !isScript) base = item;
   }
-  return spellScripts(text);
+  return spellScripts(withColumns(lines).join("\n"));
 }
 
 /** A line for each filled field and each comment, neither of which is in a page's text. */
@@ -62,7 +82,8 @@ export function annotationLines(annotations: readonly Annotation[]): string[] {
 }
 
 const WORD = /[\p{L}\p{M}]+(?:[-‐][\p{L}\p{M}]+)*/gu;
-const BROKEN = /(?<![\p{L}\p{M}])([\p{L}\p{M}]+)([-‐\xad]) ?\n([\p{L}\p{M}]+)/gu;
+/** A line with several cells is a row of its own, and no word runs on into it. */
+const BROKEN = /(?<![\p{L}\p{M}])([\p{L}\p{M}]+)([-‐\xad]) ?\n\t*(?![^\n]*\t)([\p{L}\p{M}]+)/gu;
 
 /** Of the two readings of each broken word, in lower case, those that also stand whole on a line. */
 function spellingsIn(pages: readonly string[]): Set<string> {
