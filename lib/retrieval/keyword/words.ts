@@ -1,5 +1,6 @@
 // What counts as a word. FTS5 splits at punctuation, folds case and accents, and stems; this file
 // does what it cannot, in the same way for documents and for queries.
+import { Buffer } from "node:buffer";
 
 /** Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words are not set apart, or carry particles. */
 const UNSPACED =
@@ -7,7 +8,6 @@ const UNSPACED =
   "\\u3400-\\u4dbf\\u4e00-\\u9fff\\uac00-\\ud7a3\\uf900-\\ufaff\\u{20000}-\\u{3ffff}";
 const UNSPACED_CHARACTER = new RegExp(`[${UNSPACED}]`, "gu");
 const HAS_UNSPACED = new RegExp(`[${UNSPACED}]`, "u");
-const NOT_ASCII = /[^\0-\x7f]/;
 
 /** Whether `text` has a character of a script that is written without spaces. */
 export function isUnspaced(text: string): boolean {
@@ -16,7 +16,8 @@ export function isUnspaced(text: string): boolean {
 
 /** `text` as FTS5 should see it: no ligatures or wide forms, and each unspaced character a word. */
 export function searchable(text: string): string {
-  if (!NOT_ASCII.test(text)) return text;
+  // Only ASCII has a byte for each character. This is twice as fast as a pattern.
+  if (Buffer.byteLength(text) === text.length) return text;
   return text.normalize("NFKC").replace(/\u00ad|\ufe0e|\ufe0f/g, "")
     .replace(UNSPACED_CHARACTER, " $& ");
 }
@@ -67,9 +68,9 @@ export const SPELLED_OUT: ReadonlyMap<string, string> = new Map([
 
 /** The parts of each camelCase word in `text`, each version without its `v`, and what is spelled out. */
 export function wordParts(text: string): string {
-  const hint = /[A-Z](?:(?<=[a-z]\d*.)|(?<=[A-Z].)[a-z]{2})/g;
+  const hint = /[a-z\d][A-Z](?<=[a-z]\d*.)|[A-Z][A-Z][a-z][a-z]/g;
   let parts = "";
-  // This runs over every indexed character: starting at a capital is what keeps it quick.
+  // These patterns run over every indexed character, so each looks behind only once it has a start.
   while (hint.test(text)) {
     let end = hint.lastIndex;
     let start = end - 1;
@@ -78,7 +79,9 @@ export function wordParts(text: string): string {
     if (end - start <= LONGEST_NAME) parts += `${spacedAtHumps(text, start, end)} `;
     hint.lastIndex = end;
   }
-  for (const version of text.match(/\bv\d+(?:\.\d+)+/g) ?? []) parts += `${version.slice(1)} `;
+  for (const version of text.match(/v\d(?<=\bv\d)\d*(?:\.\d+)+/g) ?? []) {
+    parts += `${version.slice(1)} `;
+  }
   for (const [name, word] of SPELLED_OUT) if (text.includes(name)) parts += `${word} `;
   return parts;
 }

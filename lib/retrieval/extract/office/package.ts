@@ -11,6 +11,12 @@ export interface Relation {
   target: string;
 }
 
+/** Parts that are never read. In a small file they are most of the bytes. */
+const TEXTLESS = /\/(theme\d+|stylesWithEffects|fontTable|tableStyles|calcChain)\.xml$/;
+
+/** These give only borders and colours, and are nine tenths of the styles of a usual template. */
+const TABLE_STYLE = /<w:style w:type="table"[^<>/]*>[^]*?(?:<\/w:style>|$)/g;
+
 /** The XML parts of a docx, pptx or xlsx file, which is a zip archive. */
 export class OfficePackage {
   readonly #parts: Map<string, Uint8Array>;
@@ -25,7 +31,7 @@ export class OfficePackage {
     // The library unpacks into a buffer of the declared size, so a false size gains nothing.
     const parts = unzipSync(bytes, {
       filter({ name, size, originalSize }) {
-        if (!/\.(xml|rels)$/.test(name)) return false;
+        if (!/\.(xml|rels)$/.test(name) || TEXTLESS.test(name)) return false;
         if ((total += Math.max(size, originalSize)) > MAX_EXPANDED_BYTES) throw expandsTooFar();
         return true;
       },
@@ -110,6 +116,7 @@ export class OfficePackage {
     if (!bytes) return "";
     // One part can be referred to any number of times.
     if ((this.#budget -= bytes.length) < 0) throw expandsTooFar();
-    return decodeText(bytes).text;
+    const { text } = decodeText(bytes);
+    return part === "word/styles.xml" ? text.replace(TABLE_STYLE, "") : text;
   }
 }

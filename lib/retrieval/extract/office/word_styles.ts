@@ -17,23 +17,30 @@ function numeral(n: number, format = ""): string {
   return format.startsWith("upper") ? text.toUpperCase() : text;
 }
 
+type Lookup = (id: string | undefined) => XmlElement | undefined;
+
 /** What a Word document's styles and lists add to its text: headings, numbers and superscripts. */
 export class WordStyles {
-  readonly #styles: Map<string | undefined, XmlElement>;
-  readonly #lists: Map<string | undefined, XmlElement>;
-  readonly #definitions: Map<string | undefined, XmlElement>;
+  readonly #style: Lookup;
+  readonly #list: Lookup;
+  readonly #definition: Lookup;
   /** The latest number at each level. Lists that share a definition count on from one another. */
   readonly #counts = new Map<XmlElement, number[]>();
   readonly #begun = new Set<string>();
 
   constructor(file: OfficePackage, document: string) {
-    const index = (type: string, name: string, key: string) => {
-      const elements = file.related(document, type).flatMap((part) => file.all(part, name));
-      return new Map(elements.map((element) => [element.attributes[key], element]));
+    // The styles are often a hundred times the size of the text, so they are read only if used.
+    const index = (type: string, name: string, key: string): Lookup => {
+      let byId: Map<string | undefined, XmlElement[]> | undefined;
+      const read = () => file.related(document, type).flatMap((part) => file.all(part, name));
+      return (id) =>
+        id === undefined
+          ? undefined
+          : (byId ??= Map.groupBy(read(), ({ attributes }) => attributes[key])).get(id)?.at(-1);
     };
-    this.#styles = index("styles", "style", "styleId");
-    this.#lists = index("numbering", "num", "numId");
-    this.#definitions = index("numbering", "abstractNum", "abstractNumId");
+    this.#style = index("styles", "style", "styleId");
+    this.#list = index("numbering", "num", "numId");
+    this.#definition = index("numbering", "abstractNum", "abstractNumId");
   }
 
   /** `superscript` or `subscript`, if a run with these properties is one. */
@@ -46,7 +53,7 @@ export class WordStyles {
   lead(properties: XmlElement | undefined): { heading: string; number: string } {
     const style = valueOf(properties, "pStyle");
     // A style's id is in the author's language, and its name in English.
-    const name = valueOf(this.#styles.get(style), "name") ?? style ?? "";
+    const name = valueOf(this.#style(style), "name") ?? style ?? "";
     const level = /^(?:heading ?([1-6])|title)$/i.exec(name);
     const setting = (key: string) =>
       valueOf(properties, "numPr", key) ?? this.#inherited(style, "pPr", "numPr", key);
@@ -59,7 +66,7 @@ export class WordStyles {
   #inherited(id: string | undefined, ...path: string[]): string | undefined {
     // Styles can be based on one another in a circle.
     for (let steps = 0; id && steps < 10; steps++) {
-      const style = this.#styles.get(id);
+      const style = this.#style(id);
       const value = valueOf(style, ...path);
       if (value) return value;
       id = valueOf(style, "basedOn");
@@ -67,8 +74,8 @@ export class WordStyles {
   }
 
   #next(id: string | undefined, depth: number): string {
-    const list = this.#lists.get(id);
-    const definition = list && this.#definitions.get(valueOf(list, "abstractNumId"));
+    const list = this.#list(id);
+    const definition = list && this.#definition(valueOf(list, "abstractNumId"));
     if (!definition || !(depth >= 0 && depth < 9)) return "";
     const at = (from: XmlElement, name: string, depth: number) =>
       findAll(from, name).find(({ attributes }) => attributes.ilvl === `${depth}`);
