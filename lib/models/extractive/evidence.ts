@@ -13,6 +13,8 @@ export interface Hit {
   snippet: string;
   /** The lines of its snippet, from 1. */
   lines?: [first: number, last: number];
+  /** The lines of the document's next best snippet. */
+  moreLines?: Hit["lines"];
   stale?: boolean;
   /** The tool that found it, and its place in that tool's results. */
   foundBy: string;
@@ -28,14 +30,18 @@ export interface Evidence {
   failures: string[];
 }
 
+function rangeOf(excerpt: Json | undefined): Hit["lines"] {
+  const [first, last] = String(isObject(excerpt) && excerpt.lines).split("-").map(Number);
+  return first && last ? [first, last] : undefined;
+}
+
 function hitOf(result: Json, rank: number, foundBy: string): Hit[] {
   if (!isObject(result) || typeof result.id !== "string") return [];
-  const { id, path, snippet, lines } = result;
+  const { id, path, snippet, more } = result;
   if (typeof path !== "string") return [];
   const hit: Hit = { id, path, snippet: typeof snippet === "string" ? snippet : "", foundBy, rank };
-  const [first, last] = String(lines).split("-").map(Number);
-  if (first && last) hit.lines = [first, last];
-  return [{ ...hit, stale: result.stale === true }];
+  const moreLines = rangeOf(Array.isArray(more) ? more[0] : undefined);
+  return [{ ...hit, lines: rangeOf(result), moreLines, stale: result.stale === true }];
 }
 
 function parsed(text: string): Json | undefined {

@@ -6,10 +6,10 @@ import { inputIn, withoutNotes } from "../additions.ts";
 import { localResponse } from "../local_response.ts";
 import type { Model, ModelRequest, ModelResponse, ToolSpec } from "../model.ts";
 import { type Evidence, gatherEvidence, GET, type Hit, SEARCH } from "./evidence.ts";
-import { bestPassages, type Passage } from "./passages.ts";
+import type { Passage } from "./passages.ts";
+import { queryFor, quotesFor, worthOpening } from "./quotes.ts";
 
 const MAX_SEARCHES = 8;
-const MAX_OPENED = 5;
 /** How many lines are opened before and after those that the search pointed to. */
 const [LINES_BEFORE, LINES_AFTER] = [100, 200];
 const MAX_QUERY_CHARS = 1000;
@@ -50,7 +50,7 @@ function quote({ hit, lines, text }: Passage, index: number): string {
 }
 
 function answer(question: string, { hits, failures }: Evidence): string {
-  const passages = bestPassages(question, hits);
+  const passages = quotesFor(question, hits);
   const others = hits.filter((hit) => !passages.some((passage) => passage.hit === hit));
   const finding = hits.length
     ? "These passages match the question best:"
@@ -79,7 +79,8 @@ function nextTurn(whole: ModelRequest): ModelResponse {
     );
   }
   const turn = messages.filter(({ role }) => role === "assistant").length;
-  if (turn === 0) return calling("search", searchers.map((tool) => [tool, { query: question }]));
+  const query = queryFor(question);
+  if (turn === 0) return calling("search", searchers.map((tool) => [tool, { query }]));
 
   const plain = messages.map((message) => ({ ...message, text: withoutNotes(message.text) }));
   const evidence = gatherEvidence({ ...request, messages: plain });
@@ -87,7 +88,7 @@ function nextTurn(whole: ModelRequest): ModelResponse {
   const mustAnswer = plain.at(-1)!.text !== messages.at(-1)!.text;
   const openers = tools.filter((tool) => tool.implementation === GET && propertiesOf(tool).id);
   if (turn === 1 && !mustAnswer && openers.length && evidence.hits.length) {
-    const best = evidence.hits.slice(0, MAX_OPENED);
+    const best = worthOpening(question, evidence.hits);
     return calling(
       "get",
       best.map((hit) => [openerFor(hit.foundBy, openers), { id: hit.id, ...linesAround(hit) }]),

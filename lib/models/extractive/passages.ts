@@ -6,11 +6,11 @@ const MAX_LINES = 14;
 const MAX_CHARS = 900;
 /** Below this, a paragraph says too little to stand alone and takes in the next. */
 const MIN_CHARS = 160;
-const MAX_PASSAGES = 4;
+export const MAX_PASSAGES = 4;
 const MAX_PER_DOCUMENT = 2;
 const HEADING = /^#{1,6} /;
 const PROSE_FILE = /\.(md|mdx|markdown|txt|rst|adoc|pdf|docx)$/i;
-const IDENTIFIER = /\p{Ll}\p{Lu}|\w[_.]\w|\(\)/u;
+export const IDENTIFIER = /\p{Ll}\p{Lu}|\w[_.]\w|\(\)/u;
 
 /** A quotation. Its `lines` count from 1. */
 export interface Passage {
@@ -22,7 +22,7 @@ export interface Passage {
 }
 
 /** Splits a body into paragraphs, joining short ones and dividing long ones. */
-function paragraphs(hit: Hit): Passage[] {
+export function paragraphs(hit: Hit): Passage[] {
   const lines = hit.body?.split(/\r?\n/) ?? [];
   const { firstLine = 1 } = hit;
   const found: Passage[] = [];
@@ -60,7 +60,7 @@ function candidates(hit: Hit): Passage[] {
 }
 
 /** The stretch of an overlong passage (one huge line) that has the most of the question in it. */
-function shortened(passage: Passage, asked: Set<string>): Passage {
+export function shortened(passage: Passage, asked: Set<string>): Passage {
   const { text } = passage;
   if (text.length <= MAX_CHARS + MIN_CHARS) return passage;
   let best = { at: 0, matches: 0 };
