@@ -20,11 +20,12 @@ export function copiedRuns(workspace: Workspace): string[] {
 
 function sizeOf(path: string): number {
   const info = lstat(path);
-  if (!info?.isDirectory) return info?.size ?? 0;
+  // A pack that another copy shares is not freed.
+  if (!info?.isDirectory) return info && (info.nlink ?? 1) === 1 ? info.size : 0;
   return entriesOf(path).reduce((sum, { name }) => sum + sizeOf(join(path, name)), 0);
 }
 
-/** How many bytes a tree's copy holds. */
+/** How many bytes a tree's copy holds alone. */
 export function copySize(workspace: Workspace, rootId: string): number {
   return sizeOf(copyFolder(workspace, rootId));
 }

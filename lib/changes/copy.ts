@@ -45,7 +45,13 @@ export interface LastCall {
  */
 export function inheritCopy(from: string, to: string, takeTree: boolean): void {
   makePrivateDir(to);
-  copyMissing(join(from, PACK_FILE), join(to, PACK_FILE));
+  const [pack, shared] = [join(from, PACK_FILE), join(to, PACK_FILE)];
+  try {
+    // A long conversation would otherwise hold the workspace once for each turn.
+    Deno.linkSync(pack, shared);
+  } catch {
+    copyMissing(pack, shared);
+  }
   try {
     if (takeTree) Deno.renameSync(join(from, "tree"), join(to, "tree"));
   } catch (error) {
@@ -81,7 +87,9 @@ export class PrivateCopy implements Disposable {
     const real = new Walker(site.workspace).list();
     const copy = new PrivateCopy(site, place, real);
     try {
-      return { copy, ...await copyBase(site.fence.root, real, copy.snapshot, site.signal) };
+      const copied = await copyBase(site.fence.root, real, copy.snapshot, site.signal);
+      copy.snapshot.pack.seal();
+      return { copy, ...copied };
     } catch (error) {
       copy[Symbol.dispose]();
       throw error;
@@ -107,6 +115,7 @@ export class PrivateCopy implements Disposable {
     }
     const copy = new PrivateCopy(site, place, real, packedSize(history.base));
     try {
+      copy.snapshot.pack.seal();
       await rebuild(copy.snapshot, history, site.fence);
       // A base lists no folders, and some of the workspace's are empty.
       for (const name of isLost ? real.folders : []) Deno.mkdirSync(join(copy.stage.copy, name));

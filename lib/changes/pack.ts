@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { sleep } from "../base/async.ts";
 
 /** Where some bytes lie in a pack. */
@@ -10,9 +11,11 @@ export interface Slot {
 export class Pack implements Disposable {
   readonly #file: Deno.FsFile;
   #position = 0;
+  /** Holds what is added after {@link seal}. */
+  #rest: Pack | undefined;
 
   /** Opens or makes the pack at `path`. What is added goes after its first `end` bytes. */
-  constructor(path: string, private end = 0) {
+  constructor(private readonly path: string, private end = 0) {
     this.#file = Deno.openSync(path, { read: true, write: true, create: true, mode: 0o600 });
   }
 
@@ -29,7 +32,13 @@ export class Pack implements Disposable {
     return this.#file.statSync().size;
   }
 
+  /** From now on its file grows no more, so that others can share it. What is added is not kept. */
+  seal(): void {
+    this.#rest = Pack.temporary(dirname(this.path));
+  }
+
   add(bytes: Uint8Array): Slot {
+    if (this.#rest) return { offset: this.end + this.#rest.add(bytes).offset, size: bytes.length };
     const slot = { offset: this.end, size: bytes.length };
     this.write(slot, bytes);
     this.end += bytes.length;
@@ -44,6 +53,9 @@ export class Pack implements Disposable {
 
   /** Where the file is too short, the rest is zeros. */
   read({ offset, size }: Slot): Uint8Array {
+    if (this.#rest && offset >= this.end) {
+      return this.#rest.read({ offset: offset - this.end, size });
+    }
     this.#seek(offset);
     const bytes = new Uint8Array(size);
     let at = 0;
@@ -69,6 +81,7 @@ export class Pack implements Disposable {
 
   [Symbol.dispose](): void {
     this.#file.close();
+    this.#rest?.[Symbol.dispose]();
   }
 
   #seek(offset: number): void {

@@ -329,4 +329,6 @@ Deno.test("a follow-up goes on from a staged run's files, also once those were a
   const [{ touched }] = (await p.inspect(fork)).tool_invocations;
   assert.deepEqual(touched.map(({ path, before }) => [path, before]), [["tmp.txt", null]]);
   assert.match(await p.diff(fork), /^-zero\n\+one$/m);
+  const packs = [first, second, fork].map((run) => Deno.statSync(join(p.copyOf(run), "base.pack")));
+  assert.equal(new Set(packs.map(({ ino }) => ino)).size, 1, "they share the base's bytes");
 });
