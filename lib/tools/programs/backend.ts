@@ -29,8 +29,8 @@ export function checkStarted({ status, stdout, stderr, report }: Ran): void {
   const why = report && status && !stdout.size && startFault(status.code, stderr.whole ?? "");
   if (!why) return;
   throw new CtxError("spawn_failed", `cannot start the program in the sandbox: ${why}`, {
-    hint: "it sees the workspace, the system, the toolchains on PATH and the binding's `read`; " +
-      "the program is one item, without its arguments",
+    hint: "it sees the workspace, the system, the toolchains on PATH and the binding's `read`, " +
+      "so a link such as .venv/bin/python has to lead into those; the program is one item, without its arguments",
   });
 }
 
