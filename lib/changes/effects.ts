@@ -23,12 +23,18 @@ function whyLasting(state: RunState, call: CallState, plan: Identity): string | 
     return isKnown ? undefined : "it was cut short before its changes were recorded";
   }
   const id = bindingIn(plan, state.start.agent, name)?.implementation;
-  if (/^builtin\.workspace\.(patch|write)$/.test(String(isObject(id) ? id.id : id))) {
+  if (/^builtin\.workspace\.(patch|write|delete|move)$/.test(String(isObject(id) ? id.id : id))) {
     return result?.touched || result?.status === "error"
       ? undefined
       : "an older ctx made this edit, and kept no copy of the file";
   }
   return "it could act outside the workspace's files";
+}
+
+/** Whether a sandboxed program ran in the workspace itself, where its ignored writes are not recorded. */
+export function mayHaveWrittenIgnored(run: RunState): boolean {
+  return !isStaged(run) &&
+    subtree(run).some(({ calls }) => calls.values().some(({ started }) => started?.contained));
 }
 
 /** Those of a run and of its children. */

@@ -4,7 +4,7 @@ import { realPathIfVisible } from "../base/paths.ts";
 import { secretForms } from "../base/secrets.ts";
 import { isSameBytes } from "../changes/content.ts";
 import { blobReader, sealedBlob } from "../changes/copies.ts";
-import { type LastingEffect, lastingEffects } from "../changes/effects.ts";
+import { type LastingEffect, lastingEffects, mayHaveWrittenIgnored } from "../changes/effects.ts";
 import { type FileDiff, fileDiffs, fingerprintOf } from "../changes/review.ts";
 import { wholeFence } from "../changes/rules.ts";
 import { whyRunsLater } from "../changes/runs_later.ts";
@@ -74,6 +74,8 @@ export interface Applied {
   files: (ChangedPath & { merged: boolean; runs_later: string | null })[];
   /** Empty after an apply. */
   cannot_undo: LastingEffect[];
+  /** After an undo: programs may have written where git ignores, and that stays. */
+  ignored_stay: boolean;
 }
 
 /** The changes of a run, which may be live. It needs only the journal. */
@@ -204,6 +206,7 @@ async function carry(host: Host, id: string, verb: "apply" | "undo", options: Ap
         runs_later: whyRunsLater(path, from, to) ?? null,
       })),
       cannot_undo: verb === "undo" ? lastingEffects(state, tree.plan) : [],
+      ignored_stay: verb === "undo" && mayHaveWrittenIgnored(state),
     };
   });
 }

@@ -1,8 +1,8 @@
 // Sandboxed programs: what is recorded of them, in a staged run and in an ordinary one.
 import assert from "node:assert/strict";
-import { sandboxTest } from "../sandbox/support.ts";
+import { runAs, sandboxTest, USERS } from "../sandbox/support.ts";
 import { call, wholeLine } from "../support/agents.ts";
-import { until } from "../support/project.ts";
+import { snapshot, until } from "../support/project.ts";
 import { binding, boxed, COMMIT, fixer, listed, patch, read, tree } from "./support.ts";
 
 const APPROVED = ["--approve", "workspace_write"];
@@ -31,6 +31,32 @@ sandboxTest("programs and file tools of a staged run share one copy, with no pro
   assert.deepEqual(tree(p.root), before);
   assert.deepEqual((await p.json(["agent", "diff", run.id])).cannot_undo, []);
 });
+
+for (const user of USERS) {
+  sandboxTest(
+    `as ${user}, a staged program reaches neither the real tree nor its secrets`,
+    async () => {
+      const many = Array.from({ length: 520 }, (_, n) => [`node_modules/${n}`, `${n}`]);
+      using p = fixer([
+        boxed(`cat .env node_modules/.env node_modules/7; echo x > node_modules/7; rm node_modules/8
+        echo x >> .ctx/config.toml; echo x > .git/config; echo x > ../escaped; echo x > .env.local
+        mkdir shut; echo s > shut/s; chmod 0 shut/s shut`),
+      ], { ".env": "secret", "node_modules/.env": "secret", ...Object.fromEntries(many) });
+      await p.sh("git init -q");
+      await runAs(p, user);
+      const before = [snapshot(p.root), p.exists("../escaped")];
+      const run = await p.stage();
+      assert.equal(JSON.parse((await p.outputs(run))[0]).stdout, "7");
+      assert.deepEqual(listed(run), ["added shut/s"]);
+      assert.deepEqual([snapshot(p.root), p.exists("../escaped")], before);
+      await p.apply(run);
+      assert.equal(p.read("shut/s"), "s\n");
+      await p.ok(["agent", "prune", "--older-than", "0s"]);
+      assert.deepEqual([...Deno.readDirSync(p.copyOf())], []);
+    },
+    { linuxOnly: true },
+  );
+}
 
 sandboxTest(
   "a staged program that times out is rolled back, and may simply be tried again",
@@ -68,7 +94,7 @@ sandboxTest("an ordinary run's programs are recorded, also one that is interrupt
   live.kill("SIGINT");
   const run = JSON.parse((await live.done).stdout);
   assert.deepEqual(listed(run), ["modified a.txt", "deleted b.txt", "added c.txt", "added link"]);
-  await p.undo(run);
+  assert.equal((await p.undo(run)).ignored_stay, true);
   Deno.removeSync(p.path("out.log"));
   assert.deepEqual(tree(p.root), before);
 });

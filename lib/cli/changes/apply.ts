@@ -24,6 +24,7 @@ async function carry(call: Invocation, verb: "apply" | "undo"): Promise<number |
     if (files.length) print(columns(rows));
     if (verb === "apply") noteRunsLater(files);
     noteEffects("cannot undo", done.cannot_undo);
+    if (done.ignored_stay) warn("whatever its programs wrote to paths that git ignores stays");
     if (verb === "apply" && files.length && status !== "completed") {
       warn(`the run is ${status.replace("_", " ")}, so its work may be half done`);
     }
