@@ -1,8 +1,9 @@
-// deno task bench [loop|start|stored|children|sandbox|files]... Needs GNU time; docs/performance.md has the method.
+// deno task bench [loop|start|stored|children|sandbox|staging|files]... Needs GNU time; docs/performance.md has the method.
 import { benchChildren, benchStartUp, benchStoredRuns } from "./commands.ts";
 import { benchFiles } from "./files.ts";
 import { benchLoop } from "./loop.ts";
 import { benchSandbox } from "./sandbox.ts";
+import { benchStaging } from "./staging.ts";
 
 const BENCHMARKS = {
   loop: benchLoop,
@@ -10,6 +11,7 @@ const BENCHMARKS = {
   stored: benchStoredRuns,
   children: benchChildren,
   sandbox: benchSandbox,
+  staging: benchStaging,
   files: benchFiles,
 };
 const rounds = Number(Deno.env.get("ROUNDS") ?? 5);
