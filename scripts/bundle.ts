@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as esbuild from "esbuild";
 import { pageScript } from "../lib/server/console/page_script.ts";
+import { browserBuilds } from "./browser_builds.ts";
 import { denoWith, ROOT } from "./deno.ts";
 
 /** The URL of a file of the checkout, as an import map takes it. */
@@ -17,7 +18,7 @@ function builtPageScripts(folder: string): string {
   return pathToFileURL(path).href;
 }
 
-/** Runs `deno bundle` with a lighter `node:path`, and with any other modules that `scopes` swaps. */
+/** Runs `deno bundle` with lighter forms of some modules, and with any others that `scopes` swaps. */
 export async function bundle(args: string[], scopes: object = {}): Promise<void> {
   const { imports, unstable } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
   imports["node:path"] = urlOf("scripts/light_path.ts");
@@ -26,6 +27,7 @@ export async function bundle(args: string[], scopes: object = {}): Promise<void>
     const config = join(folder, "deno.json");
     const hasChunks = args.includes("--code-splitting");
     if (hasChunks) imports[urlOf("lib/server/console/page_script.ts")] = builtPageScripts(folder);
+    scopes = { [urlOf("lib/")]: await browserBuilds(folder), ...scopes };
     Deno.writeTextFileSync(config, JSON.stringify({ imports, unstable, scopes }));
     Deno.copyFileSync(join(ROOT, "deno.lock"), join(folder, "deno.lock"));
     // The MCP SDK's build for browsers leaves out Ajv and `node:process`, a quarter of a server's
