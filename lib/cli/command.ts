@@ -25,6 +25,8 @@ export interface Command {
   /** Its positional arguments: `NAME`, `[OPTIONAL]` and a last `REST...`. */
   args?: string;
   flags?: Record<string, Flag>;
+  /** An older spelling, which works but is left out of help and completions. */
+  deprecated?: boolean;
   /** What it keeps besides read. The rest is revoked before it starts; none makes it static. */
   needs:
     | readonly Permission[]
@@ -49,12 +51,20 @@ export const GLOBAL_FLAGS: Record<string, Flag> = {
   help: { short: "h", help: "Show help" },
 };
 
+/** Many commands, arranged to fit one screen. */
+export interface Overview {
+  /** The names of those that come first, with their summaries. */
+  daily: readonly string[];
+  groups: Record<string, readonly Command[]>;
+}
+
 /** A command line: `ctx`, or `continual`, which is one group of its commands under another name. */
 export interface Program {
   name: string;
   about: string;
   /** One with an empty name runs when no command is given. */
   commands: readonly Command[];
+  overview?: Overview;
   /** The global flags that help lists. */
   flags: Record<string, Flag>;
 }

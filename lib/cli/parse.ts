@@ -20,6 +20,11 @@ export function commandsUnder(commands: readonly Command[], words: readonly stri
   );
 }
 
+/** The commands that are offered to a reader: all but the older spellings. */
+export function current(commands: readonly Command[]): Command[] {
+  return commands.filter(({ deprecated }) => !deprecated);
+}
+
 /** The words that can follow `words`. */
 export function nextWords(commands: readonly Command[], words: readonly string[]): string[] {
   const next = commandsUnder(commands, words).map(({ name }) => name.split(" ")[words.length]);
@@ -46,7 +51,7 @@ export function select(commands: readonly Command[], argv: readonly string[]): S
     } else if (choices.includes(word)) words.push(word);
     else {
       throw new InputError("usage", `unknown command "${[...words, word].join(" ")}"`, {
-        hint: suggest(word, choices, "Commands"),
+        hint: suggest(word, nextWords(current(commands), words), "Commands"),
       });
     }
   }

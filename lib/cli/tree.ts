@@ -1,7 +1,7 @@
 import { AGENT_COMMANDS } from "./agent/commands.ts";
 import { CHANGE_COMMANDS } from "./changes/commands.ts";
 import { BATCH_COMMANDS } from "./batch/commands.ts";
-import type { Command } from "./command.ts";
+import type { Command, Overview } from "./command.ts";
 import { CONSOLE_COMMANDS } from "./console/commands.ts";
 import { HARNESS_COMMANDS } from "./harness/commands.ts";
 import { PROFILE_COMMANDS } from "./profile/commands.ts";
@@ -13,20 +13,28 @@ import { completionsCommand, SETUP_COMMANDS } from "./setup/commands.ts";
 import { TOOL_COMMANDS } from "./tool/commands.ts";
 import { TRAVEL_COMMANDS } from "./travel/commands.ts";
 
-/** Every command, in the order that help lists them. */
-export const COMMANDS: readonly Command[] = [
-  ...SETUP_COMMANDS,
-  ...RETRIEVAL_COMMANDS,
-  ...AGENT_COMMANDS,
-  ...RUN_COMMANDS,
-  ...CHANGE_COMMANDS,
-  ...BATCH_COMMANDS,
-  ...TRAVEL_COMMANDS,
-  ...CONSOLE_COMMANDS,
-  ...TOOL_COMMANDS,
-  ...SCRIPT_COMMANDS,
-  ...PROFILE_COMMANDS,
-  ...SERVE_COMMANDS,
-  ...HARNESS_COMMANDS,
-  completionsCommand(() => COMMANDS),
-];
+/** How help arranges the commands. */
+export const OVERVIEW: Overview = {
+  daily: [
+    "init",
+    "search",
+    "agent run",
+    "agent chat",
+    "agent diff",
+    "agent apply",
+    "agent history",
+    "console",
+  ],
+  groups: {
+    "Agents": AGENT_COMMANDS,
+    "Runs": [...RUN_COMMANDS, ...CONSOLE_COMMANDS],
+    "Results": [...CHANGE_COMMANDS, ...BATCH_COMMANDS, ...TRAVEL_COMMANDS],
+    "Index": RETRIEVAL_COMMANDS,
+    "Tools": [...TOOL_COMMANDS, ...SCRIPT_COMMANDS],
+    "Serving": [...SERVE_COMMANDS, ...PROFILE_COMMANDS, ...HARNESS_COMMANDS],
+    "Setup": [...SETUP_COMMANDS, completionsCommand(() => COMMANDS)],
+  },
+};
+
+/** Every command. */
+export const COMMANDS: readonly Command[] = Object.values(OVERVIEW.groups).flat();

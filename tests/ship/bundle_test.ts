@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { BUNDLE_FLAGS, RELEASE_FLAGS } from "../../lib/sandbox/release_flags.ts";
+import { agentProject, call } from "../support/agents.ts";
 import { ROOT, snapshot } from "../support/project.ts";
+import { BUNDLE } from "./scoped.ts";
 
 Deno.test("the bundle leaves out what would only slow each start", () => {
   const files = Object.entries(snapshot(join(ROOT, "dist/lib")));
@@ -19,4 +22,20 @@ Deno.test("the notices hold the licence of what is bundled, and of nothing that 
   assert.ok(!names.includes("playwright-core") && !names.includes("esbuild"));
   assert.match(text, /^zod .*\n=+\n\nMIT License\n\nCopyright/m);
   assert.ok(!text.includes(ROOT));
+});
+
+Deno.test("a run that reads a file does not wake Deno's Node layer", async () => {
+  const turns = [call("workspace.read", { path: "a.txt" }), { text: "read" }];
+  const trap = `for (const name of ["process", "Buffer"]) {
+    Object.defineProperty(globalThis, name, { get: () => console.trace(name), configurable: true });
+  }`;
+  using p = agentProject({ main: { tools: ["workspace.read"], turns } }, {
+    files: { "a.txt": "a", ".gitignore": "b.txt", "trap.js": trap },
+  });
+  const flags = [...RELEASE_FLAGS, ...BUNDLE_FLAGS, "--preload", p.path("trap.js")];
+  const { stdout, stderr } = await p.ok(["run", ...flags, BUNDLE, "agent", "run", "main", "go"], {
+    bin: Deno.execPath(),
+  });
+  assert.equal(stdout, "read\n");
+  assert.doesNotMatch(stderr, /Trace/);
 });

@@ -1,5 +1,5 @@
 import { type Command, type Flag, GLOBAL_FLAGS } from "../command.ts";
-import { commandsUnder, nextWords, select } from "../parse.ts";
+import { commandsUnder, current as offered, nextWords, select } from "../parse.ts";
 import { FILES } from "./scripts.ts";
 
 /** A word to offer, and what it means. */
@@ -75,12 +75,12 @@ export async function candidates(
     );
     return matching(left.map(([name, { help }]) => [`--${name}`, help]));
   }
-  const next = args.length || literal ? [] : nextWords(commands, words);
+  const next = args.length || literal ? [] : nextWords(offered(commands), words);
   if (next.length) {
     return matching(next.map((word) => {
       const path = [...words, word];
       const own = commandsUnder(commands, path).find(({ name }) => name === path.join(" "));
-      return [word, own?.summary ?? nextWords(commands, path).join(", ")];
+      return [word, own?.summary ?? nextWords(offered(commands), path).join(", ")];
     }));
   }
   const places = command?.args?.split(" ") ?? [];

@@ -23,6 +23,7 @@ function deprecated(name: string, current: Command): Command {
   return {
     ...current,
     name,
+    deprecated: true,
     summary: `Deprecated: use \`ctx ${current.name}\``,
     load() {
       warn(`\`ctx ${name}\` is deprecated; use \`ctx ${current.name}\``);
