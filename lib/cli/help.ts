@@ -48,7 +48,7 @@ function overviewOf({ name, commands }: Program, { daily, groups }: Overview): S
     commandList("Every day:", daily.flatMap((name) => shown.filter((it) => it.name === name))),
     join([bold("More:"), columns(rows, "  ")], "\n"),
     join([
-      `\`${name} help COMMAND\` gives a command's flags, and \`${name} help agent\` its list.`,
+      `See \`${name} help COMMAND\` for more, and \`${name} --version\` for the version.`,
     ]),
   ];
 }

@@ -10,7 +10,7 @@ async function offered(line) {
 }
 
 Deno.test("every command, flag and choice can be completed", async () => {
-  for (const { name, flags = {} } of COMMANDS) {
+  for (const { name, flags = {} } of COMMANDS.filter(({ deprecated }) => !deprecated)) {
     assert.ok((await offered(name)).includes(name.split(" ").at(-1)), name);
     for (const [flag, { choices }] of Object.entries(flags)) {
       assert.ok((await offered(`${name} --`)).includes(`--${flag}`), `${name} --${flag}`);

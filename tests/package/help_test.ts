@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { COMMANDS, OVERVIEW } from "../../lib/cli/tree.ts";
+import { COMMANDS } from "../../lib/cli/tree.ts";
 import { project } from "../support/project.ts";
 
 Deno.test("help fits one screen, leads to every command, and hides the older spellings", async () => {
@@ -7,7 +7,7 @@ Deno.test("help fits one screen, leads to every command, and hides the older spe
   const { stdout: top } = await p.ok(["--help"]);
   const lines = top.trimEnd().split("\n");
   assert.ok(lines.length <= 24 && lines.every(({ length }) => length <= 100), top);
-  for (const name of OVERVIEW.daily) assert.match(top, new RegExp(`^  ${name} `, "m"));
+  assert.match(top, /Every day:\n {2}init .*\n {2}search .*\n {2}agent run /);
   const { stdout: agent } = await p.ok(["help", "agent"]);
   for (const { name, deprecated } of COMMANDS) {
     const [first, second] = name.split(" ");
