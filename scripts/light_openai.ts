@@ -1,4 +1,4 @@
-// What lib/models/openai/sdk.ts is in the built program. The client's constructor makes every resource of the
+// What lib/clients/openai_sdk.ts is in the built program. The client's constructor makes every resource of the
 // API, so no bundler can leave one out, and loading them is two thirds of its cost. ctx posts
 // encoded bodies through `client.post` and uses none, so each becomes an empty class.
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -30,6 +30,6 @@ export async function lightOpenAi(outfile: string): Promise<object> {
     outfile,
     plugins: [withoutResources],
   });
-  const swap = { [urlOf("lib/models/openai/sdk.ts")]: pathToFileURL(outfile).href };
-  return { [urlOf("lib/models/openai/")]: swap };
+  const swap = { [urlOf("lib/clients/openai_sdk.ts")]: pathToFileURL(outfile).href };
+  return { [urlOf("lib/clients/")]: swap };
 }

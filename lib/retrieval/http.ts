@@ -20,7 +20,15 @@ export interface Persistence {
   isFinal?(answer: Answer): boolean;
 }
 
-async function attempt(built: Request, { timeoutMs, maxBytes, signal }: Persistence) {
+/** Begins one attempt. It must follow no redirect, which could lead to a host that nobody agreed to. */
+export type Start = (signal: AbortSignal) => Promise<Response>;
+
+/** The start of a plain request. `build` is called for each attempt, so that a signature is fresh. */
+export function requesting(build: () => Request | Promise<Request>): Start {
+  return async (signal) => request(await build(), { redirect: "manual", signal });
+}
+
+async function attempt(start: Start, { timeoutMs, maxBytes, signal }: Persistence) {
   const stalled = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
   const rearm = () => {
@@ -30,11 +38,7 @@ async function attempt(built: Request, { timeoutMs, maxBytes, signal }: Persiste
   };
   try {
     rearm();
-    // A redirect would take the data to a host that nobody consented to.
-    const response = await request(built, {
-      redirect: "manual",
-      signal: AbortSignal.any([stalled.signal, ...signal ? [signal] : []]),
-    });
+    const response = await start(AbortSignal.any([stalled.signal, ...signal ? [signal] : []]));
     const pieces: Uint8Array<ArrayBuffer>[] = [];
     let size = 0;
     for await (const piece of response.body ?? []) {
@@ -51,24 +55,19 @@ async function attempt(built: Request, { timeoutMs, maxBytes, signal }: Persiste
   }
 }
 
-/**
- * Sends a request, again after a failure that may pass, and gives the last answer whatever its
- * status. `build` is called for each attempt, so that a signature is fresh.
- */
+/** Asks the server at `url`, again after a failure that may pass, and gives its last answer. */
 export async function send(
-  build: () => Request | Promise<Request>,
+  url: string,
+  start: Start,
   how: Persistence,
 ): Promise<Answer> {
   let last: Answer | undefined;
   try {
     return await withRetries(async () => {
       last = undefined;
-      const built = await build();
-      const { headers, ...answer } = await attempt(built, how).catch((error) => {
+      const { headers, ...answer } = await attempt(start, how).catch((error) => {
         const hint = "check the URL in the config, and that the server is running";
-        throw error instanceof CtxError
-          ? error
-          : unreachable(new URL(built.url).origin, error, hint);
+        throw error instanceof CtxError ? error : unreachable(new URL(url).origin, error, hint);
       });
       if (answer.status < 400 || !mayPass(answer.status, headers) || how.isFinal?.(answer)) {
         return answer;

@@ -10,7 +10,7 @@ import { CtxError, InputError } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
 import { count } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
-import { send } from "../retrieval/http.ts";
+import { requesting, send } from "../retrieval/http.ts";
 import type { TraceSpan } from "./conventions.ts";
 
 const PATH = "/v1/traces";
@@ -116,7 +116,8 @@ export async function sendSpans(
   for (const part of partsOf(spans)) {
     const body = serializer.serializeRequest(recorded(part)) as Uint8Array<ArrayBuffer>;
     const answer = await send(
-      () => new Request(url, { method: "POST", headers, body }),
+      url.href,
+      requesting(() => new Request(url, { method: "POST", headers, body })),
       { ...options, timeoutMs: TIMEOUT_MS, maxBytes: MIB },
     );
     if (answer.status >= 300) throw refused(`answered ${answer.status}`);

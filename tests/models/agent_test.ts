@@ -74,6 +74,17 @@ for (const { provider, mock: serve } of ADAPTERS) {
     assert.deepEqual(mock.requests[3], mock.requests[2]);
   });
 
+  const limit = { status: 400, message: "You have reached your specified API usage limits." };
+  test("goes on after a spending limit's 400 and a retired model's 404", {
+    script: [{ text: ANSWER, fault: [limit, 404] }],
+  }, async (p) => {
+    const { id, error } = await p.json(run, { code: 1 });
+    assert.equal(error.code, "provider_quota");
+    const resume = ["agent", "resume", id];
+    assert.equal((await p.json(resume, { code: 1 })).error.code, "provider_rejected");
+    assert.equal((await p.json(resume)).output, ANSWER);
+  });
+
   const endings = [
     [{ calls: [search], fault: "cut" }, "provider_unavailable"],
     [{ text: "Hm", fault: "stall" }, "provider_unavailable", { idle_timeout_seconds: 0.3 }],

@@ -1,6 +1,6 @@
 // The base client has none of the SDK's resources, which the bundle can then leave out.
 import { BaseAnthropic } from "@anthropic-ai/sdk/client";
-import { type Post, poster } from "../remote/client.ts";
+import { type Post, poster } from "../../clients/post.ts";
 import type { Server } from "../remote/server.ts";
 
 /** Posts to the Messages API, at any server that has it. */

@@ -6,9 +6,10 @@ import type {
   StopReason,
 } from "@anthropic-ai/sdk/resources/messages";
 import type { Json } from "../../base/json.ts";
+import { ServerError } from "../../clients/server_error.ts";
 import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { brokeOff, ServerError } from "../remote/failures.ts";
+import { brokeOff } from "../remote/failures.ts";
 import { SEPARATOR } from "../remote/slots.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText } from "../remote/wire.ts";

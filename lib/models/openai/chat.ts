@@ -51,7 +51,8 @@ export function chatModel(settings: ModelSettings): Model {
   const server = serverOf(settings);
   const { sends, adjust } = optionalParameters(OPTIONAL);
   return remoteModel(settings, server, {
-    connect: async () => (await import("./client.ts")).connect(server, "/chat/completions"),
+    connect: async () =>
+      (await import("../../clients/openai.ts")).connect(server, "/chat/completions"),
     historyKey: "messages",
     preamble: ({ system }) => system ? [{ role: "system", content: system }] : [],
     encode: ({ messages }, index, names) =>

@@ -1,7 +1,8 @@
 import type { ChatCompletionChunk } from "openai/resources/chat/completions";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { ServerError } from "../../clients/server_error.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { brokeOff, ServerError } from "../remote/failures.ts";
+import { brokeOff } from "../remote/failures.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText } from "../remote/wire.ts";
 import { addToCalls, type PartialCall } from "./chat_calls.ts";

@@ -53,7 +53,7 @@ export function responsesModel(settings: ModelSettings): Model {
     include: /\binclude\b|encrypted content is not supported/i,
   });
   return remoteModel<ResponseStreamEvent>(settings, server, {
-    connect: async () => (await import("./client.ts")).connect(server, "/responses"),
+    connect: async () => (await import("../../clients/openai.ts")).connect(server, "/responses"),
     historyKey: "input",
     encode: ({ messages }, index, names) =>
       wireJson(inputItems(messages[index]!, names, server)).slice(1, -1),

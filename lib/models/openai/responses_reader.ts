@@ -4,9 +4,10 @@ import type {
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
 import type { Json, JsonObject } from "../../base/json.ts";
+import { ServerError } from "../../clients/server_error.ts";
 import type { ToolCall } from "../model.ts";
 import type { Reader, WireResponse } from "../remote/dialect.ts";
-import { brokeOff, ServerError } from "../remote/failures.ts";
+import { brokeOff } from "../remote/failures.ts";
 import { SEPARATOR } from "../remote/slots.ts";
 import { tokens, tokenUsage } from "../remote/usage.ts";
 import { asText } from "../remote/wire.ts";

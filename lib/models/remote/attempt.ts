@@ -2,10 +2,11 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { CtxError } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
+import { ServerError } from "../../clients/server_error.ts";
 import type { ModelCallOptions } from "../model.ts";
-import type { Post } from "./client.ts";
+import type { Post } from "../../clients/post.ts";
 import type { Dialect, Reader, WireResponse } from "./dialect.ts";
-import { connectionError, notAnApi, providerError, ServerError, unavailable } from "./failures.ts";
+import { connectionError, notAnApi, providerError, unavailable } from "./failures.ts";
 import type { Server } from "./server.ts";
 import { ThinkFilter } from "./think_filter.ts";
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { ModelRequest, ModelResponse, TokenUsage } from "../model.ts";
-import type { Post } from "./client.ts";
+import type { Post } from "../../clients/post.ts";
 import type { WireNames } from "./wire.ts";
 
 /** A response as the server sent it: wire names, and perhaps no usage. */

@@ -4,19 +4,10 @@ import { isObject, type JsonObject } from "../../base/json.ts";
 import { isLoopback, networkCause, unreachable } from "../../base/network.ts";
 import { isOutOfCredit, mayPass, TransientError } from "../../base/retry.ts";
 import { oneLine } from "../../base/text.ts";
+import { type Head, ServerError } from "../../clients/server_error.ts";
 import { REMOTE_PROVIDERS } from "../../config/providers.ts";
 import { ModelError, type ModelErrorCode } from "../model.ts";
 import type { Server } from "./server.ts";
-
-/** The head of an HTTP error. */
-type Head = Pick<Response, "status" | "headers">;
-
-/** What a server reported, not yet sorted: as an HTTP error, or with no `response` inside a stream. */
-export class ServerError extends Error {
-  constructor(readonly body: unknown, readonly response?: Head) {
-    super("the server reported an error");
-  }
-}
 
 /** A request that the server refused as it stood. A changed one may be taken. */
 export class Rejection extends ModelError {

@@ -5,7 +5,7 @@ import { readSecret } from "../../base/secrets.ts";
 import { decodeText } from "../../base/text.ts";
 import type { Config } from "../../config/config_schema.ts";
 import type { Workspace } from "../../config/workspace.ts";
-import { type Answer, send } from "../http.ts";
+import { type Answer, requesting, send } from "../http.ts";
 import { visitXml } from "../xml.ts";
 import { type Connector, MAX_ITEM_BYTES, type ScanContext, type SourceItem } from "./connector.ts";
 import { Selection } from "./selection.ts";
@@ -71,7 +71,7 @@ export function s3Connector(workspace: Workspace, name: string): Connector {
 
   async function get(path: string, signal?: AbortSignal): Promise<Answer> {
     const how = { retries: 3, timeoutMs: 30_000, maxBytes: MAX_ITEM_BYTES, signal };
-    const answer = await send(() => signed(`${base}/${path}`), how);
+    const answer = await send(base, requesting(() => signed(`${base}/${path}`)), how);
     if (answer.status === 200) return answer;
     const { Code, Message } = parseAnswer(answer).fields;
     throw fault(

@@ -2,10 +2,11 @@ import { CtxError, InputError } from "../../base/errors.ts";
 import { isObject, type Json } from "../../base/json.ts";
 import { isOutOfCredit } from "../../base/retry.ts";
 import { readSecret, redactor } from "../../base/secrets.ts";
-import { decodeText, oneLine } from "../../base/text.ts";
+import { decodeText, oneLine, utf8 } from "../../base/text.ts";
+import { ServerError } from "../../clients/server_error.ts";
 import type { Config } from "../../config/config_schema.ts";
-import { apiRoot, type Endpoint, keyHeaders } from "../../config/providers.ts";
-import { type Answer, send } from "../http.ts";
+import { apiRoot, type Endpoint } from "../../config/providers.ts";
+import { type Answer, send, type Start } from "../http.ts";
 
 /** Turns texts into vectors of length 1, in the same order. */
 export type Embed = (texts: readonly string[], signal?: AbortSignal) => Promise<Float32Array[]>;
@@ -66,6 +67,18 @@ function unit(values: number[]): Float32Array {
   return new Float32Array(values.map((value) => value / length));
 }
 
+/** Posts with OpenAI's client, which is loaded only now. An HTTP error is a response like any other. */
+async function posterTo(url: string, path: string, keyEnv: string | undefined) {
+  const key = keyEnv && readSecret({ env: keyEnv }).trim();
+  const { connect } = await import("../../clients/openai.ts");
+  const post = connect({ url, key }, path);
+  return (body: string): Start => (signal) =>
+    post(utf8(body), signal).catch((thrown) => {
+      if (!(thrown instanceof ServerError)) throw thrown;
+      return Response.json({ error: thrown.body }, thrown.response);
+    });
+}
+
 /** The client of the server in `[embedding]`. `retries` overrides `max_retries`. */
 export function embedder(
   { provider, model, dims, timeout_secs, max_retries }: Config["embedding"],
@@ -75,22 +88,21 @@ export function embedder(
   const ollama = provider === "ollama";
   const path = ollama ? "/api/embed" : "/embeddings";
   const target = new URL(ollama ? endpoint.url : apiRoot(endpoint.url));
-  const base = target.pathname.replace(/\/+$/, "");
-  target.pathname = base.endsWith(path) ? base : base + path;
-  const shown = target.origin + target.pathname;
+  target.pathname = target.pathname.replace(/(\/api\/embed)?\/*$/, "");
+  const shown = target.origin + target.pathname.replace(/\/$/, "") + path;
+  let posting: ReturnType<typeof posterTo> | undefined;
   // Some servers refuse `dimensions`, so the others get it only once a vector has been too long.
   let dimensions = ollama || model?.startsWith("text-embedding-3") ? dims : undefined;
 
   async function vectorsOf(input: readonly string[], signal?: AbortSignal): Promise<number[][]> {
-    const key = endpoint.keyEnv && readSecret({ env: endpoint.keyEnv }).trim();
-    const headers = { "content-type": "application/json", ...keyHeaders(endpoint.url, key) };
+    const post = await (posting ??= posterTo(target.href, path, endpoint.keyEnv));
     const body = JSON.stringify({
       model,
       input,
       dimensions,
       encoding_format: ollama ? undefined : "float",
     });
-    const answer = await send(() => new Request(target, { method: "POST", headers, body }), {
+    const answer = await send(shown, post(body), {
       ...{ retries, signal, timeoutMs: timeout_secs * 1000, maxBytes: 400_000_000 },
       // llama.cpp answers 500 to an input that is too long.
       isFinal: (failed) =>

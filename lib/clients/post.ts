@@ -1,10 +1,15 @@
 // How the providers' own clients are set up and called.
-import { MAX_TIMER_MS } from "../../base/async.ts";
-import { request } from "../../base/network.ts";
-import { VERSION } from "../../base/version.ts";
-import { keyHeaders } from "../../config/providers.ts";
-import { ServerError } from "./failures.ts";
-import type { Server } from "./server.ts";
+import { MAX_TIMER_MS } from "../base/async.ts";
+import { request } from "../base/network.ts";
+import { VERSION } from "../base/version.ts";
+import { keyHeaders } from "../config/providers.ts";
+import { ServerError } from "./server_error.ts";
+
+/** The root of an API, and the key for it. */
+export interface Address {
+  url: string;
+  key: string | undefined;
+}
 
 /** Sends a request's body, and gives the response once it has begun well. */
 export type Post = (body: Uint8Array<ArrayBuffer>, signal: AbortSignal) => Promise<Response>;
@@ -30,7 +35,7 @@ function fetchUntilCancelled(
 }
 
 /** The options that both clients take. Waiting, retrying and reporting are ours. */
-function clientOptions({ url, key }: Server) {
+function clientOptions({ url, key }: Address) {
   const { origin, pathname, searchParams } = new URL(url);
   return {
     baseURL: origin + pathname,
@@ -68,7 +73,7 @@ function withoutEnvironment<T>(construct: () => T): T {
 
 /** Posts to `path` with the client that `construct` makes. */
 export function poster(
-  server: Server,
+  server: Address,
   path: string,
   construct: (options: ReturnType<typeof clientOptions>) => Client,
 ): Post {
