@@ -4,11 +4,14 @@ import { CtxError, messageOf } from "./errors.ts";
 import { explain } from "./explain.ts";
 import { TransientError } from "./retry.ts";
 
-/** The variables that {@link request} sets for a moment. Without them, Deno's defaults stand. */
+/** The variables that requests read, and set for a moment. Without them, Deno's defaults stand. */
 export const NETWORK_VARIABLES = {
   DENO_TLS_CA_STORE: "the system's certificates",
   NO_PROXY: "loopback past a proxy",
+  no_proxy: "loopback past a proxy",
 };
+
+const LOOPBACK = "localhost,127.0.0.0/8,::1";
 
 let certificatesLoaded = false;
 let directClient: Deno.HttpClient | undefined;
@@ -18,19 +21,24 @@ export function isLoopback(url: string | URL): boolean {
   return /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(URL.parse(url)?.hostname ?? "");
 }
 
+/** Gives the function that puts the variable back. */
+function setVariable(name: string, value: string): () => void {
+  const before = Deno.env.get(name);
+  Deno.env.set(name, value);
+  return () => before === undefined ? Deno.env.delete(name) : Deno.env.set(name, before);
+}
+
 /** A client made while a variable has this value, which is the only way to tell Deno either. */
 function clientUnder(
   name: keyof typeof NETWORK_VARIABLES,
   value: string,
 ): Deno.HttpClient | undefined {
   if (!mayRead(name)) return;
-  const before = Deno.env.get(name);
-  Deno.env.set(name, value);
+  const restore = setVariable(name, value);
   try {
     return Deno.createHttpClient({});
   } finally {
-    if (before === undefined) Deno.env.delete(name);
-    else Deno.env.set(name, before);
+    restore();
   }
 }
 
@@ -55,8 +63,30 @@ export function trustSystemCertificates(): void {
 export function request(input: string | URL | Request, init?: RequestInit): Promise<Response> {
   trustSystemCertificates();
   if (!isLoopback(input instanceof Request ? input.url : input)) return fetch(input, init);
-  directClient ??= clientUnder("NO_PROXY", "localhost,127.0.0.0/8,::1");
+  directClient ??= clientUnder("NO_PROXY", LOOPBACK);
   return fetch(input, { ...init, client: directClient });
+}
+
+let widened: { users: number; restore(): void } | undefined;
+
+/**
+ * Gives the request that `send` has a Worker make what {@link request} has. A Worker may set no
+ * variable and cannot be handed a client, so `NO_PROXY` names loopback too for as long as it takes.
+ */
+export async function fromWorker<T>(send: () => Promise<T>): Promise<T> {
+  trustSystemCertificates();
+  if (!mayRead("NO_PROXY") || !mayRead("no_proxy")) return await send();
+  const own = optionalEnv("NO_PROXY") ?? optionalEnv("no_proxy");
+  widened ??= { users: 0, restore: setVariable("NO_PROXY", own ? `${own},${LOOPBACK}` : LOOPBACK) };
+  widened.users++;
+  try {
+    return await send();
+  } finally {
+    if (--widened.users === 0) {
+      widened.restore();
+      widened = undefined;
+    }
+  }
 }
 
 /** The error at the bottom of a chain of causes. */

@@ -6,7 +6,7 @@ import type { Workspace } from "./workspace.ts";
 
 const HOST = /^(?:(?:\*\.)?[a-z\d_](?:[\w.-]*[a-z\d])?|\[[\da-f:]+\])(?::(\d{1,5}))?$/i;
 
-const host = z.string().check(
+export const host = z.string().check(
   z.refine((entry) => {
     const port = Number(HOST.exec(entry)?.[1] ?? 443);
     return HOST.test(entry) && port > 0 && port < 65_536;

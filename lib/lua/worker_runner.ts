@@ -2,11 +2,11 @@ import { MAX_TIMER_MS } from "../base/async.ts";
 import { siblingModule } from "../base/bundle.ts";
 import { explain } from "../base/explain.ts";
 import type { Json } from "../base/json.ts";
-import { trustSystemCertificates } from "../base/network.ts";
+import { fromWorker } from "../base/network.ts";
 import type { Grant } from "../sandbox/grants.ts";
+import { UNANSWERED } from "../sandbox/http.ts";
 import { SandboxWorker, WORKER_LOST } from "../sandbox/worker.ts";
 import type { Outgoing } from "./apis/mod.ts";
-import { UNANSWERED } from "./fetch.ts";
 import { scriptGrants } from "./grants.ts";
 import {
   errorForScript,
@@ -28,8 +28,6 @@ class Cell {
   readonly #mailbox = new Mailbox();
 
   constructor(grants: readonly Grant[]) {
-    // A Worker may not set the variable that does this.
-    if (grants.some(({ kind }) => kind === "net")) trustSystemCertificates();
     const worker = (name: string, net: boolean) =>
       new SandboxWorker<VmMethods & HttpMethods>(
         siblingModule(import.meta.url, name),
@@ -49,7 +47,12 @@ class Cell {
     let unanswered = false;
     const answer = async (message: Exclude<Outgoing, { type: "log" }>): Promise<Answer> => {
       try {
-        if (message.type === "http") return await this.#http.call("send", message.request, signal);
+        if (message.type === "http") {
+          const { value, bytes } = await fromWorker(() =>
+            this.#http.call("send", message.request, signal)
+          );
+          return { value, bytes };
+        }
         return { value: await host.context!(message.request, signal) };
       } catch (thrown) {
         unanswered ||= explain(thrown).code === UNANSWERED;

@@ -43,7 +43,9 @@ const FIELDS = { read: "path", write: "path", net: "host", env: "variable", run:
 /** Throws, naming the flag to add, unless this process holds every one of `grants`. */
 export function requireGrants(grants: readonly Grant[]): void {
   for (const { kind, target } of grants) {
-    const scope = target === ANY ? {} : { [FIELDS[kind]]: target };
+    // Deno grants `*.example.com`, but can be asked only about one host.
+    const asked = kind === "net" ? target.replace(/^\*\./, "any.") : target;
+    const scope = target === ANY ? {} : { [FIELDS[kind]]: asked };
     const query = { name: kind, ...scope } as Deno.PermissionDescriptor;
     if (Deno.permissions.querySync(query).state === "granted") continue;
     throw explain(new Error(`Requires ${kind} access${target === ANY ? "" : ` to "${target}"`}`));

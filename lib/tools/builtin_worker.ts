@@ -6,7 +6,8 @@ import type { BackendSite } from "./backend.ts";
 import type { BuiltinMethods } from "./builtin.worker.ts";
 import type { RegexMethods } from "./regex.worker.ts";
 
-function workerOf<Offered extends Methods>(
+/** The Worker of the module `name` that holds exactly `grants`. */
+export function workerOf<Offered extends Methods>(
   name: string,
   { shared }: BackendSite,
   grants: readonly Grant[],

@@ -17,6 +17,7 @@ import {
 import { get, search } from "./index/spec.ts";
 import { agentInvoke } from "./run/spec.ts";
 import { workspacePatch, workspaceWrite } from "./files/edit_spec.ts";
+import { webFetch } from "./web/spec.ts";
 
 /** The tools that an agent can list with no binding file. */
 export const DIRECT_TOOLS: Readonly<Record<string, Implementation>> = {
@@ -42,6 +43,7 @@ const BINDABLE: readonly Implementation[] = [
   ...Object.values(DIRECT_TOOLS).filter((implementation) => implementation !== agentInvoke),
   scopedFileRead,
   command,
+  webFetch,
 ];
 
 /** Why an id names nothing. */

@@ -24,6 +24,7 @@ const VERDICTS = {
   "config.sandbox": NARROWS,
   "config.limits": "bounds a program whose call is approved",
   "config.timeout_seconds": "bounds a program whose call is approved",
+  "restrictions.hosts": "bounds a URL that is shown in the approval of each call",
   "restrictions.paths": NARROWS,
   "restrictions.sources": NARROWS,
   "restrictions.scopes": NARROWS,

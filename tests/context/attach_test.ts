@@ -1,5 +1,6 @@
 // Files that go with a run's input.
 import assert from "node:assert/strict";
+import { APPROVE, unruly } from "../mcp/support.ts";
 import { ADAPTERS } from "../models/adapters.ts";
 import { docx, latin1, paragraph, pdfOf } from "../retrieval/documents.ts";
 import { agentProject } from "../support/agents.ts";
@@ -37,6 +38,34 @@ Deno.test("images reach each provider as images, after a resume and on another m
     assert.match(JSON.stringify(first), /shot\.jpg.{1,8}\[image 1\].*a note/);
     assert.deepEqual(later, [first, first]);
     assert.equal((await p.json(["agent", "replay", run.id])).matches, true);
+  }
+});
+
+Deno.test("so do the images that workspace.read and an MCP tool give", async () => {
+  const other = Uint8Array.of(...PNG, 0);
+  const image = { type: "image", mimeType: "image/png", data: other.toBase64() };
+  const calls = [{ name: "workspace_read", arguments: { path: "a.png" } }, {
+    name: "mcp_s_fixture",
+  }];
+  for (const { provider, mock: serve } of ADAPTERS) {
+    await using mock = serve([{ calls }, { text: "two dots", fault: [401] }]);
+    const model = { provider, model: "m", base_url: mock.url };
+    const options = {
+      agent: { model, tools: ["workspace.read", "mcp.s.fixture"] },
+      config: { workspace: { id: "shared" } },
+    };
+    const files = { "a.png": PNG, "result.json": JSON.stringify({ content: [image] }) };
+    using here = unruly(["fixture"], [], { ...options, files });
+    using there = unruly(["fixture"], [], options);
+    const run = await here.go(APPROVE, { code: 1 });
+    await here.ok(["agent", "export", run.id, "--output", there.path("run.json")]);
+    await there.ok(["agent", "import", "run.json"]);
+    for (const p of [here, there]) await p.resume(run, [...APPROVE, "--restart-mcp"]);
+
+    const [, first, ...later] = mock.requests;
+    const urls = [PNG, other].map((bytes) => `data:image/png;base64,${bytes.toBase64()}`);
+    assert.deepEqual(imagesIn(first), urls);
+    assert.deepEqual(later, [first, first]);
   }
 });
 

@@ -28,7 +28,7 @@ Deno.test("Azure's versioned API gets its key and version, and a bare resource i
   assert.equal(apiRoot("https://r.openai.azure.com/"), "https://r.openai.azure.com/openai/v1");
 });
 
-Deno.test("a model and an embedding server on loopback are reached past HTTP_PROXY", async () => {
+Deno.test("a model, an embedding server and a script's host on loopback are reached past HTTP_PROXY", async () => {
   const proxied = [];
   await using proxy = Deno.serve(LOOPBACK, ({ url }) => (proxied.push(url), hello()));
   const env = {
@@ -54,7 +54,15 @@ Deno.test("a model and an embedding server on loopback are reached past HTTP_PRO
   );
   Object.assign(q.env, env);
   await q.ok(["sync"]);
-  assert.deepEqual([vectors.inputs, proxied], [["cat"], []]);
+  assert.deepEqual(vectors.inputs, ["cat"]);
+
+  await using near = Deno.serve(LOOPBACK, () => new Response("direct"));
+  q.write({
+    "t.lua": `tool = { name = "t", description = "d", parameters = {} }
+      function tool.execute() return http.get("http://127.0.0.1:${near.addr.port}").body end`,
+  });
+  assert.match((await q.ok(["tool", "test", "t.lua"])).stdout, /direct/);
+  assert.deepEqual(proxied, []);
   assert.equal((await p.json(ask("far"))).output, "Hello");
 });
 

@@ -1,7 +1,7 @@
-// The script's side of `http`. The request itself is made by fetch.ts, in another Worker.
+// The script's side of `http`. The request itself is made by sandbox/http.ts, in another Worker.
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { utf8 } from "../../base/text.ts";
-import { checkHost, type HttpRequest } from "../fetch.ts";
+import { checkHost, type HttpRequest } from "../../sandbox/http.ts";
 import type { Access } from "../job.ts";
 import type { Answer } from "../mailbox.ts";
 import { type Arguments, fault, type HostFunction, type Value } from "../vm/stack.ts";
@@ -25,10 +25,11 @@ function pairsOf(value: Json | undefined, what: string): [string, string][] {
   );
 }
 
-function requestOf(method: string, args: Arguments, access: Access): HttpRequest {
+function requestOf(method: string, args: Arguments, { hosts, remedy }: Access): HttpRequest {
   const url = URL.parse(args.text(1));
   if (!url) throw fault("the URL must be whole, such as https://example.com/path");
-  checkHost(url, access);
+  const rules = { who: "the script", hosts, remedy };
+  checkHost(url, rules);
   const hasBody = method !== "GET";
   const options = tableOf(args.json(hasBody ? 3 : 2), "opts");
   const query = new URLSearchParams(pairsOf(options.params, "opts.params")).toString();
@@ -42,7 +43,7 @@ function requestOf(method: string, args: Arguments, access: Access): HttpRequest
     const isTyped = headers.some(([name]) => name.toLowerCase() === "content-type");
     if (!isTyped) headers.push(["content-type", "application/json"]);
   } else if (hasBody && args.type(2) !== "nil") body = args.bytes(2);
-  return { method, url: url.href, headers, body, seconds, access };
+  return { method, url: url.href, headers, body, seconds, rules };
 }
 
 function jsonIn(body: Uint8Array | undefined): Value {

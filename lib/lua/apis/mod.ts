@@ -3,7 +3,7 @@ import { isWithheld } from "../../base/env.ts";
 import { CtxError } from "../../base/errors.ts";
 import { headBytes } from "../../base/text.ts";
 import { ANY } from "../../sandbox/grants.ts";
-import type { HttpRequest } from "../fetch.ts";
+import type { HttpRequest } from "../../sandbox/http.ts";
 import type { ContextRequest, LogLevel, ScriptJob } from "../job.ts";
 import type { Answer, Mailbox } from "../mailbox.ts";
 import { Halt, type Surroundings } from "../vm/evaluate.ts";

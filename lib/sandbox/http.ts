@@ -1,9 +1,24 @@
-// A script's HTTP request. It runs in a Worker whose only grant is the script's hosts.
+// The HTTP request of a script or a tool. It runs in a Worker whose only grant is their hosts.
 import { MAX_TIMER_MS } from "../base/async.ts";
 import { CtxError, messageOf } from "../base/errors.ts";
-import { ANY, netTarget } from "../sandbox/grants.ts";
-import type { Access } from "./job.ts";
-import type { Answer } from "./mailbox.ts";
+import { ANY, netTarget } from "./grants.ts";
+
+/** Where requests may go. */
+export interface HostRules {
+  /** Whose rules they are, such as "the script". */
+  who: string;
+  /** Each is `HOST`, `HOST:PORT`, `*.DOMAIN`, `*.DOMAIN:PORT` or `*`. */
+  hosts: readonly string[];
+  /** The next step, for the error at any other host. */
+  remedy: string;
+}
+
+/** A whole response. `url` is where the redirects ended. */
+export interface HttpResponse {
+  value: { status: number; ok: boolean; headers: Record<string, string> };
+  bytes: Uint8Array;
+  url: string;
+}
 
 export interface HttpRequest {
   method: string;
@@ -11,7 +26,7 @@ export interface HttpRequest {
   headers: [string, string][];
   body?: Uint8Array<ArrayBuffer>;
   seconds: number;
-  access: Access;
+  rules: HostRules;
 }
 
 /** The code of the error for a request that may have arrived, and got no whole response. */
@@ -20,7 +35,7 @@ export const UNANSWERED = "unanswered";
 const MAX_REDIRECTS = 10;
 const MAX_BODY_BYTES = 50_000_000;
 const REDIRECTS = [301, 302, 303, 307, 308];
-/** Any other header may hold a credential, which is for the origin that the script named. */
+/** Any other header may hold a credential, which is for the origin that was first named. */
 const PORTABLE_HEADERS = ["accept", "accept-language", "content-type", "user-agent"];
 
 function covers(host: string, url: URL): boolean {
@@ -29,13 +44,13 @@ function covers(host: string, url: URL): boolean {
     names.some((name) => host.startsWith("*.") ? name.endsWith(host.slice(1)) : name === host);
 }
 
-/** Throws unless the script may connect to `url`. */
-export function checkHost(url: URL, { hosts, remedy }: Access, how = "connect to"): void {
+/** Throws unless the rules allow `url`. */
+export function checkHost(url: URL, { who, hosts, remedy }: HostRules, how = "connect to"): void {
   if (!/^https?:$/.test(url.protocol)) {
-    throw new CtxError("tool_error", `the script may not ${how} a ${url.protocol} URL`);
+    throw new CtxError("tool_error", `${who} may not ${how} a ${url.protocol} URL`);
   }
   if (hosts.some((host) => covers(host, url))) return;
-  throw new CtxError("tool_error", `the script may not ${how} ${url.host}: ${remedy}`);
+  throw new CtxError("tool_error", `${who} may not ${how} ${url.host}: ${remedy}`);
 }
 
 function headersOf(pairs: [string, string][]): Headers {
@@ -64,7 +79,7 @@ async function bodyOf(response: Response): Promise<Uint8Array> {
   return new Blob(parts).bytes();
 }
 
-async function follow(request: HttpRequest, signal: AbortSignal): Promise<Answer> {
+async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
   let { method, body, headers: pairs } = request;
   let url = new URL(request.url);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
@@ -75,10 +90,10 @@ async function follow(request: HttpRequest, signal: AbortSignal): Promise<Answer
     const next = location && URL.parse(location, url);
     if (!next) {
       const value = { status, ok, headers: Object.fromEntries(response.headers) };
-      return { value, bytes: await bodyOf(response) };
+      return { value, bytes: await bodyOf(response), url: url.href };
     }
     await response.body?.cancel();
-    checkHost(next, request.access, "follow a redirect to");
+    checkHost(next, request.rules, "follow a redirect to");
     if (next.origin !== url.origin) {
       pairs = pairs.filter(([name]) => PORTABLE_HEADERS.includes(name.toLowerCase()));
     }
@@ -89,7 +104,7 @@ async function follow(request: HttpRequest, signal: AbortSignal): Promise<Answer
 }
 
 /** Any status is an answer. Errors name the host alone, since a path or a query may hold a key. */
-export async function send(request: HttpRequest): Promise<Answer> {
+export async function send(request: HttpRequest): Promise<HttpResponse> {
   const { method, seconds } = request;
   const signal = AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), MAX_TIMER_MS));
   try {
