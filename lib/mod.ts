@@ -24,6 +24,7 @@ export {
 export type { BatchOptions, BatchReport, CaseDefinition, CaseResult } from "./host/batch.ts";
 export type { BatchLine, StoredBatch } from "./host/batches.ts";
 export type { SentTrace, TraceOptions } from "./host/trace.ts";
+export type { Conversation, ConversationOptions, TurnOptions } from "./host/conversation.ts";
 export type { HistoryOptions } from "./host/history.ts";
 export type { Applied, ApplyOptions, FileDiff, RunDiff } from "./host/changes.ts";
 export { ChangesRefused } from "./host/changes_refused.ts";

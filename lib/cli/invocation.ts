@@ -71,10 +71,14 @@ export class Invocation {
 
   /** The operator's consent. On a terminal, what is missing is asked for on the spot. */
   get consent(): Consent {
+    return this.#consentTo(this.workspace);
+  }
+
+  #consentTo(workspace: Workspace): Consent {
     const ask = canAsk() && !this.has("non-interactive")
       ? (reach: readonly Reach[]) => askConsent(reach, this.#stop.signal)
       : undefined;
-    return new Consent(this.workspace, { trust: this.#trust, ask });
+    return new Consent(workspace, { trust: this.#trust, ask });
   }
 
   /** How a command that we suggest has to start, to reach this same workspace. */
@@ -86,6 +90,20 @@ export class Invocation {
   /** What the functions of `host/` take. */
   get host(): Host {
     return { workspace: this.workspace, consent: this.consent, extensions: this.extensions };
+  }
+
+  /** Like {@link host}, from the files as they are now at `cwd`, for a process that lives long. */
+  hostAt(cwd = this.locations.cwd): Host {
+    const workspace = loadWorkspace({ ...this.locations, cwd });
+    return { workspace, consent: this.#consentTo(workspace), extensions: this.extensions };
+  }
+
+  /** Another command inside this one, on the same workspace. It stops when `signal` aborts. */
+  inner(args: string[], flags: FlagValues, signal: AbortSignal): Invocation {
+    const own = { ...flags, config: this.text("config"), json: this.json || flags.json };
+    const inner = new Invocation(args, own, this.extensions);
+    inner.stopSignal = () => signal;
+    return inner;
   }
 
   /** Turns the first Ctrl-C or SIGTERM into an abort; a second one ends the process at once. */

@@ -28,8 +28,17 @@ async function dropTypeAhead(signal?: AbortSignal): Promise<void> {
   while (typeof await Promise.race([reading ??= readLine(), sleep(50, signal)]) === "string");
 }
 
+let keyboardOwner: typeof ask | undefined;
+
+/** Sends every question to `asker`, which reads the keyboard itself, for as long as it is held. */
+export function askThrough(asker: typeof ask): Disposable {
+  keyboardOwner = asker;
+  return { [Symbol.dispose]: () => void (keyboardOwner = undefined) };
+}
+
 /** Asks on the terminal. Gives undefined at the end of input. */
 export async function ask(question: Text, signal?: AbortSignal): Promise<string | undefined> {
+  if (keyboardOwner) return await keyboardOwner(question, signal);
   if (askedBefore) await dropTypeAhead(signal);
   askedBefore = true;
   notePart(question, " ");

@@ -96,6 +96,11 @@ export function notePart(...parts: Text[]): void {
   emit(Deno.stderr, parts);
 }
 
+/** Writes to stderr with nothing escaped, for the line editor's own cursor moves. */
+export function noteRaw(text: string): void {
+  write(Deno.stderr, text);
+}
+
 /** Writes a line to stderr. */
 export function note(...parts: Text[]): void {
   emit(Deno.stderr, [...parts, "\n"]);

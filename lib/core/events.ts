@@ -77,7 +77,17 @@ const decision = object({
   approved: z.boolean(),
   by: text,
   /** `always`: an earlier decision's `always` covered it. */
-  via: z.enum(["prompt", "command", "console", "handler", "flag", "policy", "mode", "always"]),
+  via: z.enum([
+    "prompt",
+    "command",
+    "console",
+    "editor",
+    "handler",
+    "flag",
+    "policy",
+    "mode",
+    "always",
+  ]),
   reason: optional(text),
   /** Makes a yes stand for the rest of the tree's life: for the tool, or for exactly this call. */
   always: optional(z.enum(["tool", "call"])),

@@ -24,6 +24,7 @@ import type { Imported } from "../transfer/import.ts";
 import type { Applied, ApplyOptions, RunDiff } from "./changes.ts";
 import type { BatchOptions, BatchReport, CaseSource } from "./batch.ts";
 import type { BatchLine, StoredBatch } from "./batches.ts";
+import type { Conversation, ConversationOptions } from "./conversation.ts";
 import { cancelRun, decideCall, reconcileCall, type Reconciliation } from "./decisions.ts";
 import type { Extensions } from "./extensions.ts";
 import { type HistoryOptions, listPending, listRuns, loadRun } from "./history.ts";
@@ -163,6 +164,11 @@ export class ContextWorkspace<Shared extends boolean = false> {
   /** A batch's results as the journal has them now, whichever processes ran its cases. */
   async batchResults(id: string): Promise<StoredBatch> {
     return (await import("./batches.ts")).readBatch(this.#host.workspace, id);
+  }
+
+  /** Opens a conversation, whose turns are runs that go on from each other. Dispose of it. */
+  async conversation(agent: string, options?: ConversationOptions): Promise<Conversation> {
+    return (await import("./conversation.ts")).Conversation.open(() => this.#host, agent, options);
   }
 
   /** Goes on with a run. Throws `RunRefused`, which holds the record, when that is not safe. */

@@ -19,7 +19,7 @@ import { checkInput, startTree, type Task } from "../runtime/start.ts";
 import { rootIdOf } from "../runtime/take_over.ts";
 import { recoverChanges } from "./changes_recovery.ts";
 import type { Host } from "./host.ts";
-import { type ContinueFrom, pointerFor } from "./follow_up.ts";
+import { type ContinueFrom, keptModel, pointerFor } from "./follow_up.ts";
 import { loadRun } from "./history.ts";
 import { planOf } from "./plans.ts";
 
@@ -32,7 +32,7 @@ export { RunRefused } from "../runtime/take_over.ts";
 function lazySession(
   host: Host,
   options: SessionOptions,
-): AsyncDisposable & Pick<SessionSource, "session"> {
+): AsyncDisposable & Pick<SessionSource, "session"> & { opened(): Promise<Session> | undefined } {
   let opening: Promise<Session> | undefined;
   return {
     session: (plan) =>
@@ -40,6 +40,7 @@ function lazySession(
         if (message) options.onProgress?.({ type: "warning", message });
         return openSession(host, plan, options);
       }),
+    opened: () => opening,
     async [Symbol.asyncDispose]() {
       await (await opening?.catch(() => undefined))?.[Symbol.asyncDispose]();
     },
@@ -112,6 +113,11 @@ export class AgentSession implements AsyncDisposable {
     return await resumeTree(this.#journal, await rootIdOf(this.#journal, id), source, options);
   }
 
+  /** Says that someone else may have changed files, so that the next search looks at them again. */
+  async filesChanged(): Promise<void> {
+    (await this.#lazy.opened())?.index?.touched();
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     await using _journal = this.#journal;
     await this.#lazy[Symbol.asyncDispose]();
@@ -175,9 +181,9 @@ export async function continueRun(
   options: ContinueOptions = {},
 ): Promise<RunRecord> {
   checkInput(input, options.runKey);
-  const { state: { id: runId, start } } = await loadRun(host.workspace, id);
-  const stillThere = Object.hasOwn(host.workspace.config.models, start.model ?? "");
-  const model = options.model ?? (stillThere ? start.model : undefined);
+  const { state } = await loadRun(host.workspace, id);
+  const { id: runId, start } = state;
+  const model = options.model ?? keptModel(host.workspace, state);
   await using session = new AgentSession(host, start.agent, { ...options, model });
   return await session.run(input, { ...options, continues: { runId, from: options.from } });
 }

@@ -1,4 +1,5 @@
 // Runs ctx on a real pseudo-terminal, through the system's `script` program.
+import assert from "node:assert/strict";
 import { CTX_BIN, until } from "./project.ts";
 
 const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
@@ -16,12 +17,17 @@ export function onTerminal(p, args, env = {}) {
     : ["-qec", `exec ${command.map(quote).join(" ")}`, "/dev/null"];
   const live = p.start(scriptArgs, { bin: "script", stdin: "open", env });
   const keyboard = live.child.stdin.getWriter();
-  let seen = 0;
+  let [seen, hasEnded] = [0, false];
   live.answer = async (prompt, keys) => {
-    await until(() => live.stdout.includes(prompt, seen), `"${prompt}" on the screen`);
+    const isShown = () => live.stdout.includes(prompt, seen);
+    await until(() => hasEnded || isShown()).catch(() => {});
+    assert.ok(isShown(), `no "${prompt}" on the screen:\n${live.stdout.slice(seen)}`);
     seen = live.stdout.indexOf(prompt, seen) + prompt.length;
     await keyboard.write(new TextEncoder().encode(keys));
   };
-  live.done = live.done.finally(() => keyboard.close().catch(() => {}));
+  live.done = live.done.finally(() => {
+    hasEnded = true;
+    return keyboard.close().catch(() => {});
+  });
   return live;
 }

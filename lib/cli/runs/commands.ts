@@ -43,6 +43,8 @@ const RUN_FLAGS: Record<string, Flag> = {
   },
 };
 
+const { "run-key": _runKey, events: _events, ...TURN_FLAGS } = RUN_FLAGS;
+
 const reason = { value: "TEXT", help: "Why, for the record and for the model" };
 
 /** Reading a journal writes its -shm file. */
@@ -71,6 +73,17 @@ export const RUN_COMMANDS: Command[] = [
     },
     needs: EVERYTHING,
     load: async () => (await import("./drive.ts")).followUp,
+  },
+  {
+    name: "agent chat",
+    args: "NAME",
+    summary: "Talk with an agent; each turn is a run",
+    flags: {
+      continue: { value: "RUN", help: "Go on from this run; `last` is the agent's latest" },
+      ...TURN_FLAGS,
+    },
+    needs: EVERYTHING,
+    load: async () => (await import("../chat/chat.ts")).chat,
   },
   {
     name: "agent resume",

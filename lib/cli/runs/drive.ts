@@ -30,6 +30,10 @@ const EXIT_CODES = {
   cancelled: 130,
 };
 
+export function exitCodeOf({ error, status }: RunRecord): number {
+  return isBudgetCode(error?.code) ? 5 : EXIT_CODES[status];
+}
+
 function report(call: Invocation, record: RunRecord, streamed: string, canResume: boolean): void {
   const { id, status, output, error, usage, pending } = record;
   if (call.json) printJson(record, call.has("events") ? 0 : 2);
@@ -71,7 +75,7 @@ async function driven(
       onProgress: view.onProgress,
     }).finally(() => view.settle());
     report(call, record, view.streamed, canResume);
-    return isBudgetCode(record.error?.code) ? 5 : EXIT_CODES[record.status];
+    return exitCodeOf(record);
   } catch (thrown) {
     if (!(thrown instanceof RunRefused)) throw thrown;
     const { code, message, hint, record } = thrown;

@@ -15,4 +15,21 @@ export const SERVE_COMMANDS: Command[] = [
     needs: EVERYTHING,
     load: async () => (await import("./mcp.ts")).serveMcp,
   },
+  {
+    name: "serve acp",
+    summary: "Let an editor drive agents, over the Agent Client Protocol on stdin and stdout",
+    flags: {
+      agent: { value: "NAME", help: "Offer only this agent" },
+      model: { value: "ALIAS", help: "Start sessions on this model, not the agent's own" },
+      staged: { help: "Start sessions on a private copy; /apply carries their changes over" },
+      approve: {
+        value: "NAME",
+        repeatable: true,
+        help: "Approve calls of this tool or capability; it grants nothing that the agent lacks",
+      },
+      "no-sync": { help: "Do not refresh the filesystem sources before each prompt" },
+    },
+    needs: EVERYTHING,
+    load: async () => (await import("./acp.ts")).serveAcp,
+  },
 ];
