@@ -82,25 +82,39 @@ export function writeAll(file: Deno.FsFile, data: string | Uint8Array): void {
   for (let at = 0; at < bytes.length;) at += file.writeSync(bytes.subarray(at));
 }
 
+/** Writes a new file to the disk, with the mode and owner of `target` if that exists. */
+export function fillLike(
+  target: string,
+  { path, file }: { path: string; file: Deno.FsFile },
+  parts: readonly Uint8Array[],
+): void {
+  for (const bytes of parts) writeAll(file, bytes);
+  file.syncSync();
+  const kept = statIfPresent(target);
+  if (kept) makeLike(path, kept);
+}
+
+/** Makes the renames in a folder outlast a crash. Windows has no way to ask for that. */
+export function syncFolder(path: string): void {
+  if (Deno.build.os === "windows") return;
+  using folder = Deno.openSync(path);
+  folder.syncSync();
+}
+
 /**
  * Fills a new file beside `target` and renames it over that, keeping the old one's mode and owner.
  * Gives false, and leaves `target` alone, if `mayReplace` says no at the last moment.
  */
 export function replaceWith(
   target: string,
-  { path, file }: { path: string; file: Deno.FsFile },
+  temporary: { path: string; file: Deno.FsFile },
   bytes: Uint8Array,
   mayReplace = () => true,
 ): boolean {
-  writeAll(file, bytes);
-  file.syncSync();
-  const kept = statIfPresent(target);
-  if (kept) makeLike(path, kept);
+  fillLike(target, temporary, [bytes]);
   if (!mayReplace()) return false;
-  Deno.renameSync(path, target);
-  if (Deno.build.os === "windows") return true;
-  using folder = Deno.openSync(dirname(target));
-  folder.syncSync();
+  Deno.renameSync(temporary.path, target);
+  syncFolder(dirname(target));
   return true;
 }
 

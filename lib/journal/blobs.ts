@@ -3,19 +3,13 @@
 import { CtxError } from "../base/errors.ts";
 import { digest, sha256Hex } from "../base/hash.ts";
 import type { SecretForm } from "../base/secrets.ts";
-import { utf8 } from "../base/text.ts";
+import { joinBytes, utf8 } from "../base/text.ts";
 
 /** Where in the stored bytes a secret belongs, its variable, and which of its spellings it was. */
 type Hole = [offset: number, name: string, spelling: number];
 
 /** A character for each byte, so that the engine's own search can be used. */
 const bytewise = (bytes: Uint8Array) => new TextDecoder("latin1").decode(bytes);
-
-function joined(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
-  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
-  return whole;
-}
 
 function utf16(text: string, littleEndian: boolean): Uint8Array {
   const view = new DataView(new ArrayBuffer(text.length * 2));
@@ -58,7 +52,7 @@ export function seal(bytes: Uint8Array, secrets: readonly SecretForm[]): Uint8Ar
     holes.push([size += at - from, name, spelling]);
     from = at + length;
   }
-  return joined([utf8(`${JSON.stringify(holes)}\n`), ...kept, bytes.subarray(from)]);
+  return joinBytes([utf8(`${JSON.stringify(holes)}\n`), ...kept, bytes.subarray(from)]);
 }
 
 function filled(sealed: Uint8Array, fill: (name: string, spelling: number) => Uint8Array) {
@@ -70,7 +64,7 @@ function filled(sealed: Uint8Array, fill: (name: string, spelling: number) => Ui
     rest.subarray(holes[index - 1]?.[0] ?? 0, offset),
     fill(name, spelling),
   ]);
-  return joined([...parts, rest.subarray(holes.at(-1)![0])]);
+  return joinBytes([...parts, rest.subarray(holes.at(-1)![0])]);
 }
 
 /** A stored blob for a person to read, with a mark in each secret's place. */

@@ -90,6 +90,7 @@ export function bindTool(
   const binding: Binding = {
     ...site,
     direct: !value,
+    fixed: Object.keys(fixed),
     config(schema, options) {
       takesConfig = true;
       const skipSecrets: Report = (key, ...fault) => {

@@ -9,7 +9,7 @@ import type { ApprovalRequest, EventBody } from "../core/events.ts";
 import { DELEGATE } from "../core/plan.ts";
 import { finished } from "../core/result.ts";
 import { allCalls, type CallState, rollsBack } from "../core/state.ts";
-import { redactedBytes } from "../journal/blobs.ts";
+import { redactedBytes, unseal } from "../journal/blobs.ts";
 import {
   type Backend,
   type CallContext,
@@ -30,13 +30,19 @@ function backendOf({ session, state }: ActiveRun, name: string): Promise<Backend
   return session.backendOf(toolNamed(session.plan, state.start.agent, name));
 }
 
-function contextOf({ plan, state, signal, tree }: ActiveRun, callId: string): CallContext {
+function contextOf(run: ActiveRun, callId: string): CallContext {
+  const { plan, state, signal, tree, session } = run;
   return {
     signal,
     runId: state.id,
     callId,
     tool: state.calls.get(callId)!.name,
     resultNumber: state.calls.get(callId)!.number,
+    async storedBytes(hash) {
+      const sealed = await tree.lease.blob(hash);
+      if (!sealed) throw new CtxError("damaged_run", `the blob ${hash} is missing`);
+      return unseal(hash, sealed, session.secrets);
+    },
     async earlierResult(number) {
       const result = allCalls(state).find((call) => call.number === number)?.result;
       const sealed = result?.whole && await tree.lease.blob(result.whole);

@@ -56,6 +56,8 @@ export interface CallContext {
   resultNumber: number;
   /** All the text of an earlier result of this run, and how much of it fits a page. */
   earlierResult(number: number): Promise<{ text: string; pageBytes: number } | undefined>;
+  /** The bytes of one side of an edit that this run has recorded. */
+  storedBytes(hash: string): Promise<Uint8Array>;
 }
 
 /** A call that is worked out, and has changed nothing yet. What is approved is what then runs. */

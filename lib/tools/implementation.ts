@@ -61,6 +61,8 @@ export interface Binding {
   workspace: Workspace;
   /** True when an agent lists the tool by its built-in name, with no binding file. */
   direct: boolean;
+  /** The names of the arguments in `[fixed]`. */
+  fixed: readonly string[];
   /** The sources that the host program registered, as `TYPE:NAME`. */
   hostSources: readonly string[];
   /** The operator's and the host program's, together. */

@@ -16,8 +16,13 @@ import {
 } from "./files/read_spec.ts";
 import { get, search } from "./index/spec.ts";
 import { agentInvoke } from "./run/spec.ts";
-import { workspacePatch, workspaceWrite } from "./files/edit_spec.ts";
 import { webFetch } from "./web/spec.ts";
+import {
+  workspaceDelete,
+  workspaceMove,
+  workspacePatch,
+  workspaceWrite,
+} from "./files/edit_spec.ts";
 
 /** The tools that an agent can list with no binding file. */
 export const DIRECT_TOOLS: Readonly<Record<string, Implementation>> = {
@@ -28,6 +33,8 @@ export const DIRECT_TOOLS: Readonly<Record<string, Implementation>> = {
   "workspace.search": workspaceSearch,
   "workspace.patch": workspacePatch,
   "workspace.write": workspaceWrite,
+  "workspace.delete": workspaceDelete,
+  "workspace.move": workspaceMove,
   "workspace.exec": workspaceExec,
   "git.status": gitStatus,
   "git.diff": gitDiff,

@@ -48,6 +48,7 @@ export function parseDiff(text) {
   return text.replace(/\n$/, "").split("\n").map((line) => {
     const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
     if (hunk) [before, after, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
+    if (line.startsWith("diff --git ")) inHunk = false;
     if (!inHunk) return { kind: "head", line };
     if (line[0] === "+") return { kind: "add", line, after: after++ };
     if (line[0] === "-") return { kind: "remove", line, before: before++ };

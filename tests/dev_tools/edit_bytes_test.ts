@@ -1,26 +1,16 @@
 // What an edit does to a file's bytes, and to the edits of other processes.
 import assert from "node:assert/strict";
 import { alphabetFor } from "../../lib/tools/files/alphabet.ts";
-import { applyEdit, settleEdit } from "../../lib/tools/files/apply_edit.ts";
+import { applyEdit, stepsLeft } from "../../lib/tools/files/apply_edit.ts";
+import { stepOf } from "../../lib/tools/files/edit.ts";
 import { planEdit } from "../../lib/tools/files/plan_edit.ts";
 import { project, until } from "../support/project.ts";
 import { random } from "../support/random.ts";
-import { acting, APPROVED } from "./support.ts";
+import { acting, APPROVED, fenceAt } from "./support.ts";
 
 const patch = (path, old_text, new_text) => ["workspace.patch", { path, old_text, new_text }];
 const hex = (text) => Buffer.from(text, "hex");
 const names = (folder) => [...Deno.readDirSync(folder)].map(({ name }) => name).sort();
-
-function fenceAt(root, encoding) {
-  return {
-    root,
-    allowed: [{ base: root }],
-    indexPath: "/none",
-    hidden: [],
-    readOnly: [],
-    encoding,
-  };
-}
 
 const le = (text) => Buffer.from(text, "utf16le");
 const be = (text) => le(text).swap16();
@@ -57,14 +47,14 @@ Deno.test("a patch changes no byte outside its match, or is refused", async () =
     p.write({ f: Buffer.concat([head, old, tail]) });
     const call = {
       fence: fenceAt(p.root, encoding),
-      args: { path: "f", old_text, new_text },
+      change: [{ path: "f", old_text, new_text }],
       alphabet: await alphabetFor(new_text, encoding),
     };
-    const planned = await planEdit(call).catch((error) => {
+    const result = await planEdit(call).catch((error) => {
       assert.match(error.message, hasOdd ? /mix two encodings|would join/ : /would join/);
     });
-    if (!planned) continue;
-    const after = Buffer.from(planned.edit.after.bytes);
+    if (!result) continue;
+    const after = Buffer.from(result.planned[0].edit.after.bytes);
     const end = after.length - tail.length;
     assert.deepEqual([after.subarray(0, head.length), after.subarray(end)], [head, tail]);
     const label = bom === "fffe" ? "utf-16le" : bom === "feff" ? "utf-16be" : encoding;
@@ -166,18 +156,19 @@ Deno.test("runs of two workspaces that patch one file, one through a link, lose 
 Deno.test("an edit that was cut short is settled by its hashes, and leaves nothing", async () => {
   using p = project({ f: "old" });
   const fence = fenceAt(p.root);
-  const { edit } = await planEdit({ fence, args: { path: "f", content: "new" } });
+  const { planned: [{ edit }] } = await planEdit({ fence, change: { path: "f", content: "new" } });
+  const steps = [stepOf(edit)];
   const settle = async () => {
-    p.write({ ".ctx-edit.tmp": "ne" });
+    p.write({ ".ctx-edit.tmp": "ne", ".ctx-edit.tmp.1": "n" });
     const hashes = { path: "f", before: edit.before.hash, after: edit.after.hash };
-    const state = await settleEdit({ fence, edit: hashes });
+    const state = await stepsLeft({ fence, changes: [hashes] });
     assert.deepEqual(names(p.root), ["f"]);
-    return state;
+    return state ? ["after", "before"][state.length] : "other";
   };
   assert.equal(await settle(), "before");
-  assert.equal(await applyEdit({ fence, edit }), true);
+  assert.equal(await applyEdit({ fence, steps }), true);
   assert.equal(await settle(), "after");
   p.write({ f: "mine" });
-  assert.equal(await applyEdit({ fence, edit }), false);
+  assert.equal(await applyEdit({ fence, steps }), false);
   assert.equal(await settle(), "other");
 });

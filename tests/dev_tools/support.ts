@@ -14,3 +14,15 @@ export function isAlive(pid) {
   const { stdout } = new Deno.Command("ps", { args: ["-o", "stat=", "-p", pid] }).outputSync();
   return /^\s*[^Z\s]/.test(new TextDecoder().decode(stdout));
 }
+
+/** The fence of a tool that may use all of `root`. */
+export function fenceAt(root, encoding) {
+  return {
+    root,
+    allowed: [{ base: root }],
+    indexPath: "/none",
+    hidden: [],
+    readOnly: [],
+    encoding,
+  };
+}

@@ -142,7 +142,7 @@ Deno.test("after an unknown outcome, --approve no longer covers the same call", 
   await p.resume(run, ["--approve", "process.exec"], { code: 3 });
 });
 
-Deno.test("on a real terminal the prompt shows the arguments, the diff and the warning", async () => {
+Deno.test("on a real terminal the prompt shows the diff, the arguments and the warning", async () => {
   const exec = (id) => call("process.exec", { argv: ["touch", id] }, id);
   using p = workspace({ turns: [PATCH, exec("no"), exec("later"), "done"] });
   const screen = onTerminal(p, ["agent", "run", "a", "go"]);
@@ -154,7 +154,7 @@ Deno.test("on a real terminal the prompt shows the arguments, the diff and the w
   assert.equal(code, 3, stdout);
   assert.match(
     stdout,
-    /old_text: "old"[^]*-old\r\n\s*\+new[^]*argv: \["touch","no"\][^]*outside Deno's sandbox/,
+    /-old\r\n\s*\+new[^]*old_text: "old"[^]*argv: \["touch","no"\][^]*outside Deno's sandbox/,
   );
   const [run] = await p.json(["agent", "history"]);
   const decisions = (await p.inspect(run)).tool_invocations.map(({ approval }) =>

@@ -57,7 +57,10 @@ function runningText(pids: number[] | "unknown"): string {
     : `Its program is still running (pid ${pids.join(", ")}), and has to end first.`;
 }
 
-/** All that a person needs to decide: the exact arguments, the diff and any warning. */
+/** Beside a diff that shows all of its effect, a longer argument would only repeat it. */
+const MAX_ARGUMENT_BESIDE_DIFF = 100;
+
+/** All that a person needs to decide: the diff, the exact arguments and any warning. */
 export function pendingText(call: PendingCall): Text {
   const heading = call.reason === "approval"
     ? [
@@ -70,11 +73,15 @@ export function pendingText(call: PendingCall): Text {
       bold(call.tool),
       "; it may or may not have had its effect",
     ];
+  const isAllInDiff = call.capabilities?.join() === "workspace_write" &&
+    /^(--- |diff --git )/.test(call.diff ?? "") && !call.diff?.includes("\n[cut: ");
   const lines: Text[] = [
-    ...Object.entries(call.arguments).map(([name, value]) =>
-      join([dim(`${JSON.stringify(name).slice(1, -1)}: `), JSON.stringify(value)])
-    ),
     ...call.diff?.replace(/\n$/, "").split("\n").map(diffLine) ?? [],
+    ...Object.entries(call.arguments).flatMap(([name, value]) => {
+      const exact = JSON.stringify(value);
+      const repeats = isAllInDiff && (exact.length > MAX_ARGUMENT_BESIDE_DIFF || /\\n/.test(exact));
+      return repeats ? [] : [join([dim(`${JSON.stringify(name).slice(1, -1)}: `), exact])];
+    }),
     ...call.warning ? [yellow(call.warning)] : [],
     ...call.running ? [yellow(runningText(call.running))] : [],
   ];

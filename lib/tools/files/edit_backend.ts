@@ -1,87 +1,97 @@
-import { sleep } from "../../base/async.ts";
-import { optionalEnv } from "../../base/env.ts";
+// The tools that change files: each turns its arguments into planned edits, and editor.ts does the rest.
 import { CtxError } from "../../base/errors.ts";
-import type { Redact } from "../../base/secrets.ts";
-import { type Backend, type BackendSite, Outdated } from "../backend.ts";
+import { lstatIfPresent } from "../../base/files.ts";
+import { isInside } from "../../base/paths.ts";
+import { count } from "../../base/text.ts";
+import type { Backend, BackendSite } from "../backend.ts";
 import type { BoundTool } from "../implementation.ts";
 import { alphabetFor } from "./alphabet.ts";
-import type { Edit } from "./edit.ts";
-import { fenceOf } from "./fence_of.ts";
-import { IgnoredFiles } from "./ignored.ts";
-import type { EditCall, PlannedEdit } from "./plan_edit.ts";
-import { currentProtectedPaths } from "./protected_paths.ts";
-import { sandboxFor } from "../builtin_worker.ts";
+import { editBudget, type PlannedEdit } from "./edit.ts";
+import type { MoveArguments, PatchArguments } from "./edit_spec.ts";
+import { editorOf } from "./editor.ts";
+import { locate } from "./fence.ts";
+import type { EditCall, FilePatch } from "./plan_edit.ts";
 
-/** The model sees a mark in a secret's place, so it can neither keep the secret nor mean to drop it. */
-function checkSecrets(
-  { edit: { path }, shown: { before, after } }: PlannedEdit,
-  redact: Redact,
-): void {
-  const [shownBefore, shownAfter] = [redact(before), redact(after)];
-  const marks = `${shownBefore}\n${after}`.matchAll(/\[redacted:(\w+)\]/g);
-  for (const [mark, name] of new Map([...marks].map(([mark, name]) => [mark, name!]))) {
-    const times = (text: string) => text.split(mark).length - 1;
-    const lost = times(shownAfter) - times(after) < times(shownBefore) - times(before);
-    const forged = times(after) > times(before) && redact(optionalEnv(name) ?? "").includes(mark);
-    if (!lost && !forged) continue;
-    const what = lost
-      ? "lose the secret that shows as"
-      : "hold, in the place of a secret, the text";
-    throw new CtxError("edit_refused", `${path} would ${what} ${mark}`, {
-      hint: "use workspace.patch on the text beside it, and leave the secret to a person",
-    });
+function outcomeOf({ edit: { path, before, after }, places = 1 }: PlannedEdit): string {
+  if (before?.hash === after!.hash) return `${path} already has this text; its line ends stay`;
+  const where = places > 1 ? ` in ${places} places` : "";
+  return `${before ? "changed" : "created"} ${path}${where} (${after!.bytes.length} bytes)`;
+}
+
+/** Some models fill in every argument, so an empty one counts as absent. */
+function patchesOf({ edits = [], path, old_text, new_text, replace_all }: PatchArguments) {
+  if (edits.length && !path && !old_text && !new_text) {
+    return edits.map((edit): FilePatch => ({ replace_all, ...edit }));
   }
+  if (!edits.length && path !== undefined && old_text && new_text !== undefined) {
+    return [{ path, old_text, new_text, replace_all }];
+  }
+  throw new CtxError(
+    "invalid_value",
+    "invalid arguments: give either path, old_text and new_text, or edits",
+  );
 }
 
-function outcomeOf({ path, before, after }: Edit): string {
-  if (before?.hash === after.hash) return `${path} already has this text; its line ends stay`;
-  return `${before ? "changed" : "created"} ${path} (${after.bytes.length} bytes)`;
+/** `workspace.patch` and `workspace.write`. */
+export function textBackend(
+  tool: BoundTool,
+  site: BackendSite,
+): Backend<PatchArguments | { path: string; content: string }> {
+  const { reader, ignored, backend } = editorOf(tool, site);
+  return backend(async (args, fence, signal) => {
+    const change: EditCall["change"] = "content" in args ? args : patchesOf(args);
+    const patches = Array.isArray(change) ? change : [];
+    // A patch that fits or fails tells what the file holds. A whole new text does not.
+    for (const path of new Set(patches.map(({ path }) => path))) ignored.refuse(path, "write");
+    const added = "content" in args ? args.content : patches.map((it) => it.new_text).join("");
+    const alphabet = await alphabetFor(added, fence.encoding);
+    const { planned, misses } = await reader.call("planEdit", { fence, change, alphabet }, signal);
+    if (misses.length) {
+      throw (await import("./failed_match.ts")).failedMatch(misses, patches.length, site.redact);
+    }
+    return { planned, outcome: () => planned.map(outcomeOf).join("\n") };
+  });
 }
 
-/** The tools that change files. The Worker that can write starts at the first approved call. */
-export function editBackend(tool: BoundTool, site: BackendSite): Backend<EditCall["args"]> {
-  const { redact } = site;
-  const reader = sandboxFor(site, tool.workerGrants?.filter(({ kind }) => kind === "read"));
-  const writer = sandboxFor(site, tool.workerGrants);
-  const [plain, readOnly] = [fenceOf(tool.scope!, site), currentProtectedPaths(site)];
-  const currentFence = () => ({ ...plain, readOnly: readOnly() });
-  const ignored = new IgnoredFiles(site.workspace, plain);
-  return {
-    async propose(args, { signal }) {
-      const fence = currentFence();
-      // A patch that fits or fails tells what the file holds. A whole new text does not.
-      if (!("content" in args)) ignored.refuse(args.path, "write");
-      const alphabet = await alphabetFor(
-        "content" in args ? args.content : args.new_text,
-        fence.encoding,
+/** `workspace.delete` and `workspace.move`, of a file or of a folder's files. */
+export function removalBackend(
+  tool: BoundTool,
+  site: BackendSite,
+): Backend<{ path: string } | MoveArguments> {
+  const { reader, ignored, backend } = editorOf(tool, site);
+  return backend(async (args, fence, signal) => {
+    const [from, to] = "path" in args ? [args.path] : [args.from, args.to];
+    const access = to === undefined ? "delete" : "move";
+    const refuse = (why: string) =>
+      new CtxError("edit_refused", `cannot ${access} ${from}: ${why}`);
+    ignored.refuse(from, access);
+    const real = locate(fence, from, access);
+    const verb = to === undefined ? "deleted" : "moved";
+    const said = `${verb} ${from}${to === undefined ? "" : ` to ${to}`}`;
+    if (!lstatIfPresent(real)?.isDirectory) {
+      const planned = await reader.call(
+        "planRemoval",
+        { fence, files: [{ path: from, to }] },
+        signal,
       );
-      const planned = await reader.call("planEdit", { fence, args, alphabet }, signal);
-      checkSecrets(planned, redact);
-      const { edit, shown } = planned;
-      return {
-        basis: edit.basis,
-        edits: [edit],
-        diff: () =>
-          reader.call("unifiedDiff", {
-            from: edit.before ? `a/${edit.path}` : "/dev/null",
-            to: `b/${edit.path}`,
-            // Hidden first, since the signs of a diff would break up a secret of several lines.
-            before: redact(shown.before),
-            after: redact(shown.after),
-          }, signal),
-        async carryOut() {
-          if (await writer.call("applyEdit", { fence, edit }, signal)) return outcomeOf(edit);
-          // So that two runs that keep meeting in one file fall out of step.
-          await sleep(Math.random() * 10, signal);
-          throw new Outdated(edit.path);
-        },
-      };
-    },
-    async settle([edit], { signal }) {
-      if (!edit) return;
-      const side = await writer.call("settleEdit", { fence: currentFence(), edit }, signal);
-      if (side === "after") return { done: `${edit.before ? "changed" : "created"} ${edit.path}` };
-      return side === "before" ? "not-done" : undefined;
-    },
-  };
+      return { planned, outcome: () => said };
+    }
+
+    if (real === fence.root) throw refuse("it is the whole workspace");
+    const place = to && locate(fence, to, "write");
+    if (place && lstatIfPresent(place)) throw refuse(`${to} exists; give the whole of a new path`);
+    if (place && isInside(real, place)) throw refuse(`${to} lies inside it`);
+    const spend = editBudget();
+    const files = ignored.filesIn(real, refuse).map((name) => {
+      spend(0);
+      return { path: `${from}/${name}`, to: to && `${to}/${name}` };
+    }).toArray();
+    if (files.length === 0) throw refuse("it holds no file but what git ignores");
+    const stays = () => lstatIfPresent(real) ? "; what git ignores stays in the folder" : "";
+    return {
+      planned: await reader.call("planRemoval", { fence, files }, signal),
+      folder: from,
+      outcome: () => `${said} (${count(files.length, "file")})${stays()}`,
+    };
+  });
 }

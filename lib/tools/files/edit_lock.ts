@@ -33,7 +33,12 @@ function removeIfAbandoned(path: string): void {
       });
     }
     using file = Deno.openSync(path, { write: true });
-    if (file.tryLockSync(true) && isAt(file, path)) Deno.removeSync(path);
+    if (!file.tryLockSync(true) || !isAt(file, path)) return;
+    // An edit of several files has more beside it, whose names start with the lock's.
+    for (const { name } of [...Deno.readDirSync(dirname(path))]) {
+      if (name.startsWith(`${EDIT_TEMPORARY}.`)) Deno.removeSync(join(dirname(path), name));
+    }
+    Deno.removeSync(path);
   } catch (error) {
     // Another account's edit cannot be looked into, only waited for.
     if (!isMissing(error) && !(error instanceof Deno.errors.PermissionDenied)) throw error;

@@ -1,6 +1,6 @@
 // Keeps what git ignores from the file tools. It runs in the supervisor, since git's rules lie in
 // files that no Worker may read.
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { CtxError } from "../../base/errors.ts";
 import { lstatIfPresent } from "../../base/files.ts";
 import { isInside, portablePath } from "../../base/paths.ts";
@@ -8,7 +8,14 @@ import type { Workspace } from "../../config/workspace.ts";
 import { outerRules } from "../../retrieval/connectors/git_rules.ts";
 import { IgnoreRules, type OuterRules } from "../../retrieval/connectors/gitignore.ts";
 import { walkFiles } from "../../retrieval/connectors/walk.ts";
-import { type Access, type Fence, locate, UNKNOWN_REPOSITORY } from "./fence.ts";
+import {
+  type Access,
+  EDIT_TEMPORARY,
+  type Fence,
+  locate,
+  UNKNOWN_REPOSITORY,
+  whyHidden,
+} from "./fence.ts";
 import { whileUnchanged } from "./while_unchanged.ts";
 
 /** Git's rules for one tool. */
@@ -56,12 +63,37 @@ export class IgnoredFiles {
       }))();
   }
 
+  /** The deepest folder above a real path that the binding names, or the root. */
+  #topOf(real: string): string {
+    return this.fence.allowed.map(({ base }) => base).filter((base) => isInside(base, real))
+      .reduce((deepest, base) => isInside(deepest, base) ? base : deepest, this.fence.root);
+  }
+
+  /**
+   * The files and symlinks in the real `folder` that git does not ignore, by their paths in it. It
+   * throws what `refusal` makes if the folder holds anything that no tool may touch.
+   */
+  filesIn(folder: string, refusal: (why: string) => Error): IteratorObject<string> {
+    const [top, { fence }] = [this.#topOf(folder), this];
+    const refuse = (path: string, why: string) => {
+      throw refusal(`it holds ${portablePath(folder, join(top, path))}, and ${why}`);
+    };
+    const files = walkFiles(top, (at) => outerRules(this.workspace, at), {
+      under: portablePath(top, folder),
+      links: true,
+      unreadable: (path) => refuse(path, "that cannot be read"),
+      reaches(path) {
+        const why = whyHidden(fence, join(top, path));
+        return !why || (!basename(path).startsWith(EDIT_TEMPORARY) && refuse(path, why));
+      },
+    });
+    return Iterator.from(files).map(({ absolute }) => portablePath(folder, absolute));
+  }
+
   /** Throws if a call's `path` exists and git ignores it. What the binding names itself is let in. */
   refuse(path: string, access: Access = "read"): void {
-    const { root, allowed } = this.fence;
     const real = locate(this.fence, path, access);
-    const top = allowed.map(({ base }) => base).filter((base) => isInside(base, real))
-      .reduce((deepest, base) => isInside(deepest, base) ? base : deepest, root);
+    const top = this.#topOf(real);
     const info = real !== top && lstatIfPresent(real);
     if (!info) return;
     const inside = portablePath(top, real) + (info.isDirectory ? "/" : "");

@@ -1,11 +1,13 @@
 // The model sees LF line ends, whatever a file has. This puts its text back into the file's own.
 const LINE_END = /\r\n?|\n/g;
 
-/** The place in `saved` of the place `at` in its form with LF line ends. */
-export function savedIndex(saved: string, at: number): number {
-  let crlf = saved.indexOf("\r\n");
-  for (; crlf >= 0 && crlf < at; crlf = saved.indexOf("\r\n", crlf + 2)) at++;
-  return at;
+/** Gives the place in `saved` of each place in its form with LF line ends, asked in rising order. */
+export function savedIndexes(saved: string): (at: number) => number {
+  let [crlf, passed] = [saved.indexOf("\r\n"), 0];
+  return (at) => {
+    for (; crlf >= 0 && crlf < at + passed; crlf = saved.indexOf("\r\n", crlf + 2)) passed++;
+    return at + passed;
+  };
 }
 
 /** The line end that `text` has most of. */
