@@ -35,7 +35,8 @@ function addAgents(root: string): void {
   for (const [name, calls] of Object.entries(agents)) {
     const program = turn("workspace.exec", { argv: ["sh", "-c", "echo x >> out.txt"] });
     const edit = turn("workspace.write", { path: "out.txt", content: "" });
-    const turns = [edit, ...Array(calls).fill(program), "done"];
+    // A model takes a while, and files that are only just copied cost more to check.
+    const turns = [{ ...edit, delay_ms: 2000 }, ...Array(calls).fill(program), "done"];
     Deno.writeTextFileSync(join(root, `.ctx/${name}.json`), JSON.stringify(turns));
     const tools = JSON.stringify(["workspace.write", ...calls ? ["workspace.exec"] : []]);
     Deno.writeTextFileSync(

@@ -80,7 +80,5 @@ export async function copyBase(
     signal?.throwIfAborted();
   }
   await Promise.all(hashing);
-  // From here on, no write can leave one of these stamps.
-  await pack.nextTick();
   return { base, unread };
 }

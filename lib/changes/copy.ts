@@ -1,6 +1,7 @@
 // A staged run's private copy of the workspace. It is only a cache: the journal has all that it takes to
 // make it again. Its folder holds `tree`, the base's pack, and a note of the last call that started.
 import { join } from "node:path";
+import { sleep } from "../base/async.ts";
 import { lstatIfPresent } from "../base/files.ts";
 import { isMissing, realPath } from "../base/paths.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
@@ -133,14 +134,18 @@ export class PrivateCopy implements Disposable {
 
   /** Notes that a call is about to start which may write in the copy. */
   async begin(call: Omit<LastCall, "since">): Promise<void> {
-    // What an earlier call wrote must not bear the same time as this note.
-    await this.snapshot.pack.nextTick();
-    Deno.writeTextFileSync(join(this.#folder, CALL_FILE), JSON.stringify(call));
+    const path = join(this.#folder, CALL_FILE);
+    const note = () => {
+      Deno.writeTextFileSync(path, JSON.stringify(call));
+      return Deno.statSync(path).mtime!.getTime();
+    };
+    // What an earlier call wrote must not bear the same time as this note. A tick is a few ms.
+    for (const first = note(); note() <= first;) await sleep(1);
   }
 
   lastCall(): LastCall | undefined {
     const path = join(this.#folder, CALL_FILE);
-    const since = lstatIfPresent(path)?.ctime?.getTime();
+    const since = lstatIfPresent(path)?.mtime?.getTime();
     // It is empty if the process died while writing it, and then the call never began.
     const text = since !== undefined && Deno.readTextFileSync(path);
     return text ? { ...JSON.parse(text), since } : undefined;

@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { sleep } from "../base/async.ts";
 
 /** Where some bytes lie in a pack. */
 export interface Slot {
@@ -64,15 +63,10 @@ export class Pack implements Disposable {
     return bytes;
   }
 
-  /** The time that the pack's file system would put on a file that changed now. */
+  /** The ctime of a file that changed now on the pack's file system. Deno gives whole seconds. */
   now(): number {
     this.#file.utimeSync(new Date(), new Date());
     return this.#file.statSync().ctime?.getTime() ?? NaN;
-  }
-
-  /** Waits until that time has moved on, which takes a few milliseconds at most on most systems. */
-  async nextTick(): Promise<void> {
-    for (const last = this.now(); this.now() <= last;) await sleep(1);
   }
 
   sync(): void {

@@ -49,6 +49,12 @@ export function restore(snapshot: Snapshot, realRoot: string): void {
   });
 }
 
+/** Deno gives a ctime in whole seconds, so the other times have to say when in that second. */
+function changedAt({ ctime, mtime, birthtime }: Deno.FileInfo): number {
+  const second = Number(ctime);
+  return Math.max(second, ...[mtime, birthtime].map(Number).filter((at) => at < second + 1000));
+}
+
 /**
  * Removes what no snapshot holds and was written at or after `since`: ignored files, and new folders
  * that are empty without them. Otherwise a program that runs again would find its own half-made output.
@@ -58,10 +64,10 @@ export function removeLeftovers({ walker, entries }: Snapshot, since: number): v
     const place = `${walker.root}/${path}`;
     const info = lstatIfPresent(place);
     if (!info || entries.has(path) || basename(path) === ".git") return;
-    if (!info.isDirectory) return void (info.ctime!.getTime() >= since && Deno.removeSync(place));
+    if (!info.isDirectory) return void (changedAt(info) >= since && Deno.removeSync(place));
     if (info.mode && ~info.mode & 0o700) Deno.chmodSync(place, info.mode | 0o700);
     for (const { name } of [...Deno.readDirSync(place)]) visit(`${path}/${name}`);
-    const isNew = (info.birthtime ?? info.ctime)!.getTime() >= since;
+    const isNew = (info.birthtime?.getTime() ?? changedAt(info)) >= since;
     if (isNew && [...Deno.readDirSync(place)].length === 0) Deno.removeSync(place);
   };
   for (const { name } of [...Deno.readDirSync(walker.root)]) visit(name);

@@ -89,6 +89,14 @@ export class Snapshot {
     return differences.sort((a, b) => a.path < b.path ? -1 : 1);
   }
 
+  /** Call it before a program starts: it could rewrite a file that new, and leave its stamp as it is. */
+  distrustNewest(): void {
+    const now = `${this.pack.now()} `;
+    for (const entry of this.entries.values()) {
+      if (entry.slot && entry.stamp?.startsWith(now)) entry.stamp = undefined;
+    }
+  }
+
   /** Takes differences into the snapshot, without saying what they were. */
   absorb(differences: readonly Difference[]): void {
     for (const difference of differences) this.#take(difference);

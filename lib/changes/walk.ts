@@ -39,6 +39,8 @@ export class Walker {
   /** What stays ignored whatever the ignore files say by now. */
   readonly #ignored: Set<string>;
   readonly #repositories: Set<string>;
+  /** Whether no tool may read a path, which its name alone decides. */
+  readonly #closed = new Map<string, boolean>();
 
   constructor(workspace: Workspace, copy?: CopyScope) {
     const root = this.root = copy?.root ?? workspace.root;
@@ -87,6 +89,11 @@ export class Walker {
       IgnoreRules.in(this.#rulesOf, this.root, [])!;
   }
 
+  #isClosed(path: string, name: string): boolean {
+    return /^\.git$/i.test(name) || name.startsWith(EDIT_TEMPORARY) || isSecretName(name) ||
+      this.#isHidden(path);
+  }
+
   #visit(folder: string, above: IgnoreRules | undefined, listing: Listing): void {
     let entries: Deno.DirEntry[];
     try {
@@ -104,8 +111,7 @@ export class Walker {
     for (const { name, isDirectory, isFile, isSymlink } of entries) {
       const path = folder + name;
       if (!isDirectory && !isFile && !isSymlink) continue;
-      if (/^\.git$/i.test(name) || name.startsWith(EDIT_TEMPORARY)) continue;
-      if (isSecretName(name) || this.#isHidden(path)) continue;
+      if (this.#closed.getOrInsertComputed(path, () => this.#isClosed(path, name))) continue;
       if (this.#leavesOut(rules, path, isDirectory ? "/" : "")) listing.ignored.push(path);
       else if (!isDirectory) listing.files.push(path);
       else {

@@ -31,6 +31,7 @@ export function copyWatch(session: Session, copy: PrivateCopy): Session["watch"]
     else if (tool.sandbox) copy.ignored.seed();
     await copy.begin({ runId: state.id, callId: call_id, steps: touchedBy(rootOf(state)).length });
     const only = isFileEdit(tool) ? edits?.map(({ path }) => path) : undefined;
+    if (!only) copy.snapshot.distrustNewest();
     const rollBack = () => copy.rollBack(copy.lastCall());
 
     return {
