@@ -1,8 +1,7 @@
 // @ts-check
-// Each agent's resolved tools, restrictions and grants.
-import { h } from "preact";
+// Each agent's resolved tools, restrictions and grants, and those of its children.
 import { usePoll } from "./api.js";
-import { Block } from "./code.js";
+import { blocks } from "./blocks.js";
 import { el } from "./dom.js";
 import { counted } from "./format.js";
 import { viewLink } from "./route.js";
@@ -10,6 +9,7 @@ import { badge, blank, command, facts, failure } from "./widgets.js";
 
 /** @typedef {import("../../lib/server/console/shapes.ts").AgentSheet} AgentSheet */
 /** @typedef {NonNullable<AgentSheet["plan"]>} Plan */
+/** @typedef {NonNullable<AgentSheet["permissions"]>} Permissions */
 
 /** @param {object} values */
 function settings(values, prefix = "") {
@@ -18,24 +18,30 @@ function settings(values, prefix = "") {
   );
 }
 
-/** @param {string} holder @param {AgentSheet["grants"]} grants */
+/** @param {string} holder @param {Permissions["supervisor"]} grants */
 function grantLines(holder, grants) {
-  return grants.map(({ kind, target, why }) =>
+  // Those that are there for the same reason share a line.
+  const groups = Map.groupBy(grants, ({ kind, why }) => `${kind} ${why}`);
+  return [...groups.values()].map((group) =>
     el(
       ".grant",
       null,
-      el("span.chip", null, kind),
+      el("span.chip", null, group[0]?.kind),
       el(
         "div",
         null,
-        el("code", null, target === "*" ? "anything" : target),
-        el("span.muted", null, `${holder}: ${why}`),
+        el(
+          "code",
+          null,
+          group.map(({ target }) => target === "*" ? "anything" : target).join(", "),
+        ),
+        el("span.muted", null, `${holder}: ${group[0]?.why}`),
       ),
     )
   );
 }
 
-/** @param {Plan["tools"][number]} tool */
+/** @param {Plan["tools"][number] & {agent?: string}} tool */
 function toolRow(tool) {
   const grants = [
     ...grantLines("worker", tool.grants.worker),
@@ -55,6 +61,13 @@ function toolRow(tool) {
         null,
         el("h3", { title: tool.description }, el("code", null, tool.name)),
         badge(tool.verdict),
+        tool.agent &&
+          el(
+            "span.muted",
+            null,
+            "of ",
+            el("a", { href: viewLink("agents", { name: tool.agent }) }, tool.agent),
+          ),
       ),
       el(
         "p.muted",
@@ -77,14 +90,17 @@ function toolRow(tool) {
       settings(tool.restrictions),
       settings(tool.fixed, "fixed."),
       settings(tool.config, "config."),
+      settings(tool.sandbox ?? {}, "sandbox."),
     ),
     el("div", null, grants.length ? grants : el("span.muted", null, "no grants")),
   );
 }
 
-/** @param {Plan} plan @param {AgentSheet["grants"]} grants */
-function planSheet(plan, grants) {
-  const { model, delegation, reach, tools } = plan;
+/** @param {Plan} plan @param {Permissions} permissions */
+function planSheet(plan, permissions) {
+  const { model, delegation, reach } = plan;
+  const { supervisor: grants, outside } = permissions;
+  const tools = [...permissions.tools, ...permissions.delegated_tools];
   const capabilities = (/** @type {string} */ verdict, /** @type {string} */ kind) => {
     const names = Object.entries(plan.authority).filter(([, given]) => given === verdict);
     return names.length > 0 && el(kind, null, names.map(([name]) => name).join(", "));
@@ -113,6 +129,10 @@ function planSheet(plan, grants) {
             null,
             delegation.map((name) => el("a", { href: viewLink("agents", { name }) }, name)),
           ),
+        ],
+        [
+          "Ways outside",
+          outside.length ? [...new Set(outside)].map((way) => el("p.warn", null, way)) : "none",
         ],
         ["Harness", plan.harness_scopes.join(", ")],
         ["Cannot resume", plan.not_resumable_because],
@@ -147,16 +167,16 @@ function planSheet(plan, grants) {
     el(
       "section.panel.padded",
       null,
-      h(Block, { label: "System prompt", text: plan.prompt.trim(), prose: true }),
+      blocks([{ kind: "prose", label: "System prompt", text: plan.prompt.trim(), nodes: [] }]),
     ),
   ];
 }
 
-/** @param {{query: URLSearchParams}} props */
+/** @param {{query: import("./route.js").Query}} props */
 export function AgentsView({ query }) {
   /** @type {{data?: AgentSheet[], error?: Error}} */
   const { data: agents, error } = usePoll("agents", 3000);
-  const wanted = query.get("name");
+  const wanted = query.name;
   const chosen = agents?.find(({ name }) => name === (wanted ?? name));
   const entry = (/** @type {AgentSheet} */ { name, plan }) =>
     el(
@@ -165,14 +185,14 @@ export function AgentsView({ query }) {
       el("b", null, name),
       plan ? el("span.muted", null, counted(plan.tools.length, "tool")) : badge("invalid"),
     );
-  const sheet = (/** @type {AgentSheet} */ { name, plan, grants, problems }) => [
+  const sheet = (/** @type {AgentSheet} */ { name, plan, permissions, problems }) => [
     el(
       ".view-head",
       null,
       el("h1", null, name),
       el("a", { href: viewLink("runs", { agent: name }) }, "Its runs"),
     ),
-    plan && planSheet(plan, grants),
+    plan && permissions && planSheet(plan, permissions),
     problems.map(({ file, line, message, hint }) =>
       el(
         ".notice.bad",

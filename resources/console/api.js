@@ -1,6 +1,6 @@
 // @ts-check
 // Talking to the console's server.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 // Storage belongs to one port, where a cookie would go to every server on this host.
 const TOKEN_KEY = "ctx-console-token";
@@ -52,19 +52,31 @@ export async function request(path, init) {
   return JSON.parse((await send(path, init)).text);
 }
 
+/** @param {string} path @param {object} body */
+export function post(path, body) {
+  const headers = { "content-type": "application/json" };
+  return request(path, { method: "POST", headers, body: JSON.stringify(body) });
+}
+
 /** Makes everything that polls ask now. */
 export function refresh() {
   dispatchEvent(new Event(REFRESH));
 }
 
 /**
- * The latest answer at `path`, asked for every `ms`, and less often in a hidden tab. An answer that
- * has not changed renders nothing, and the last good one outlives an error.
- * @template T @param {string} path @param {number} ms @returns {{data?: T, error?: ApiError}}
+ * The latest answer at `path`, asked for once or every `ms`, and less often in a hidden tab. An
+ * answer that has not changed renders nothing, and the last good one outlives an error. It is stale
+ * from a change of `path` until the next answer.
+ * @template T @param {string | undefined} path @param {number} [ms]
+ * @returns {import("./source.js").Loaded<T>}
  */
 export function usePoll(path, ms) {
-  const [state, setState] = useState(/** @type {{data?: T, error?: ApiError}} */ ({}));
-  useEffect(() => {
+  const [state, setState] = useState(
+    /** @type {{data?: T, error?: ApiError, path?: string}} */ ({}),
+  );
+  // Not after the paint, which would hold the request back by a frame.
+  useLayoutEffect(() => {
+    if (!path) return setState({});
     let last = { text: "", tag: "" };
     let stop = new AbortController();
     /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -79,17 +91,19 @@ export function usePoll(path, ms) {
           headers: last.tag ? { "if-none-match": last.tag } : {},
         });
         if (signal.aborted) return;
-        if (answer.text && answer.text !== last.text) setState({ data: JSON.parse(answer.text) });
+        if (answer.text && answer.text !== last.text) {
+          setState({ data: JSON.parse(answer.text), path });
+        }
         if (answer.text) last = answer;
       } catch (error) {
         if (signal.aborted) return;
         last = { text: "", tag: "" };
-        setState(({ data }) => ({ data, error: /** @type {ApiError} */ (error) }));
+        setState((state) => ({ ...state, error: /** @type {ApiError} */ (error) }));
       }
-      timer = setTimeout(poll, document.hidden ? ms * 10 : ms);
+      if (ms) timer = setTimeout(poll, document.hidden ? ms * 10 : ms);
     };
     poll();
-    const events = [REFRESH, "visibilitychange"];
+    const events = ms ? [REFRESH, "visibilitychange"] : [];
     for (const name of events) addEventListener(name, poll);
     return () => {
       clearTimeout(timer);
@@ -97,5 +111,5 @@ export function usePoll(path, ms) {
       for (const name of events) removeEventListener(name, poll);
     };
   }, [path]);
-  return state;
+  return { ...state, isStale: state.path !== path };
 }

@@ -24,11 +24,36 @@ export function money(usd) {
   return usd > 0 && usd < 0.00005 ? "<$0.0001" : `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 }
 
-/** In the reader's time zone. @param {string | number} time */
+/** @typedef {{cost_usd: number | null, unpriced_turns?: number}} Priced */
+
+/** A plus says that some of the turns had no price. @param {Priced} usage */
+export function cost(usage) {
+  return money(usage.cost_usd) + (unpriced(usage) && "+");
+}
+
+/** What a cost leaves out, if anything. @param {Priced} usage */
+export function unpriced({ cost_usd, unpriced_turns }) {
+  return cost_usd !== null && unpriced_turns
+    ? `partial: ${counted(unpriced_turns, "turn")} had no price`
+    : "";
+}
+
+/** How long a step took, as far as that is known. @param {import("../../lib/server/console/shapes.ts").Step} step @param {number} now */
+export function timeOf({ kind, start, end, length }, now) {
+  if (kind === "note") return "";
+  return length === "unknown"
+    ? "unknown"
+    : `${length ? "≤ " : ""}${duration((end ?? now) - start)}`;
+}
+
+/** In the reader's time zone, which it names. @param {string | number} time */
 export function dateTime(time) {
   const date = new Date(time);
-  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
-  return local.toISOString().slice(0, 19).replace("T", " ");
+  const ahead = -date.getTimezoneOffset();
+  const local = new Date(date.getTime() + ahead * 60_000).toISOString();
+  const offset = new Date(Math.abs(ahead) * 60_000).toISOString().slice(11, 16);
+  const zone = ahead ? `UTC${ahead > 0 ? "+" : "−"}${offset}` : "UTC";
+  return `${local.slice(0, 10)} ${local.slice(11, 19)} ${zone}`;
 }
 
 /** @param {string} time @param {number} now */
@@ -44,9 +69,16 @@ export function words(name) {
   return name.replaceAll("_", " ");
 }
 
+const GROUPED = new Intl.NumberFormat("en-US");
+
+/** @param {number} count */
+export function number(count) {
+  return GROUPED.format(count);
+}
+
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\[\s*\]|\{\s*\}|[[\]{},:]|[^\s[\]{},:"]+/g;

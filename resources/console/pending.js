@@ -1,57 +1,76 @@
 // @ts-check
 // A call that waits for a person, with all that they need to decide it.
 import { h } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
-import { Diff } from "./code.js";
+import { useMemo, useState } from "preact/hooks";
+import { Folded } from "./blocks.js";
+import { Diff } from "./diff.js";
 import { el, withValue } from "./dom.js";
-import { facts } from "./widgets.js";
+import { facts, guarded, useArmed } from "./widgets.js";
 
 /** @typedef {import("../../lib/server/console/shapes.ts").ShownCall} ShownCall */
-/** @typedef {(call: ShownCall, verdict: string, text: string) => Promise<void>} Settle */
-
-/** A card can appear or move under the pointer. A press this soon after was meant for another. */
-const ARMING_MS = 600;
+/** @typedef {{verdict: "approve" | "deny" | "done" | "not-done", always?: "tool" | "call"}} Choice */
+/** @typedef {(call: ShownCall, choice: Choice, text: string) => Promise<void>} Settle */
 
 /** @param {{call: ShownCall, settle: Settle, place: string}} props */
 function Buttons({ call, settle, place }) {
   const [text, setText] = useState("");
-  const [armedAt, setArmedAt] = useState(/** @type {string | undefined} */ (undefined));
   const [busy, setBusy] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setArmedAt(place), ARMING_MS);
-    return () => clearTimeout(timer);
-  }, [place]);
-  const button = (
-    /** @type {string} */ kind,
-    /** @type {string} */ verdict,
-    /** @type {string} */ label,
-  ) => {
-    const onClick = () => {
+  const isReady = useArmed(`${place} ${call.running}`) && !busy && !call.running;
+  /** @param {string} kind @param {string} label @param {Choice} choice */
+  const button = (kind, label, choice) =>
+    guarded(kind, label, isReady, () => {
       setBusy(true);
-      settle(call, verdict, text).catch(() => setBusy(false));
-    };
-    return el(kind, { type: "button", disabled: busy || armedAt !== place, onClick }, label);
-  };
+      settle(call, choice, text).catch(() => setBusy(false));
+    });
   const asks = call.reason === "approval";
   const label = asks
     ? "Reason (optional). If you deny, the model is told it."
     : "What you found (optional)";
+  const field = el("input", {
+    placeholder: label,
+    "aria-label": label,
+    maxLength: 4000,
+    value: text,
+    onInput: withValue(setText),
+  });
+  if (!asks) {
+    return el(
+      "footer",
+      null,
+      field,
+      button("button", "Not done: run it again", { verdict: "not-done" }),
+      button("button", "It was done", { verdict: "done" }),
+    );
+  }
   return el(
     "footer",
     null,
-    el("input", {
-      placeholder: label,
-      "aria-label": label,
-      maxLength: 4000,
-      value: text,
-      onInput: withValue(setText),
-    }),
-    asks
-      ? [button("button.danger", "deny", "Deny"), button("button.primary", "approve", "Approve")]
-      : [
-        button("button", "not-done", "Not done: run it again"),
-        button("button", "done", "It was done"),
-      ],
+    field,
+    button("button.danger", "Deny", { verdict: "deny" }),
+    button("button.primary", "Approve", { verdict: "approve" }),
+    el(
+      ".always",
+      { role: "group", "aria-label": "Approve always, for this run" },
+      el("span.muted", null, "Or approve always, for this run:"),
+      button("button", "This very call", { verdict: "approve", always: "call" }),
+      button("button", `Any call of ${call.tool}`, { verdict: "approve", always: "tool" }),
+    ),
+  );
+}
+
+/** What is known of a call that was cut short. @param {ShownCall} call */
+function uncertainty({ running }) {
+  if (!running) {
+    return el("p", null, "The call may or may not have had its effect. Check, then say which.");
+  }
+  return el(
+    "p.warn",
+    null,
+    running === "unknown"
+      ? "Its program may still be running: ctx could not look."
+      : `Its program is still running (pid ${
+        running.join(", ")
+      }). It has to end before you can say what it did.`,
   );
 }
 
@@ -69,7 +88,7 @@ export function PendingCard({ call, settle, place, link }) {
   );
   return el(
     "section.pending.panel",
-    { "aria-label": `${tool} waits for a decision` },
+    { "aria-label": `${tool} waits for a decision`, "data-place": call.seen },
     el(
       "header",
       null,
@@ -83,13 +102,14 @@ export function PendingCard({ call, settle, place, link }) {
       capabilities.map((name) => el("span.chip", null, name)),
       link && el("a.id", { href: link }, `run ${run_id.slice(0, 8)}`),
     ),
-    reason === "uncertain" &&
-      el("p", null, "The call may or may not have had its effect. Check, then say which."),
+    reason === "uncertain" && uncertainty(call),
     warning && el("p.warn", null, warning),
     diff
       ? [
         h(Diff, { text: diff }),
-        el("details", null, el("summary", null, "Exact arguments"), exact),
+        diff.includes("\n[cut") &&
+        el("p.warn", null, "This diff is too long to show whole. An approval covers the rest too."),
+        h(Folded, { label: "Exact arguments", content: () => exact }),
       ]
       : values.length
       ? exact

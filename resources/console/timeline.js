@@ -2,8 +2,9 @@
 // The steps as a list with a waterfall. Only the rows in sight exist, so length costs nothing.
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { el, withValue } from "./dom.js";
-import { compact, counted, duration, money } from "./format.js";
-import { toneOf } from "./widgets.js";
+import { compact, counted, duration, money, timeOf } from "./format.js";
+import { amend } from "./route.js";
+import { toneOf, useKeys } from "./widgets.js";
 
 /** @typedef {import("../../lib/server/console/shapes.ts").Step} Step */
 /** @typedef {ReturnType<typeof import("./axis.js").axisOf>} Axis */
@@ -11,14 +12,21 @@ import { toneOf } from "./widgets.js";
 /** In pixels; timeline.css says the same. */
 const ROW_HEIGHT = 28;
 const SPARE_ROWS = 12;
-const QUIET = ["ok", "approved", "running"];
+
+/** @param {Step} step */
+export function isProblem({ status }) {
+  return !["ok", "approved", "running"].includes(status);
+}
 
 /** @param {Step[]} steps @param {string} query @param {boolean} problems @param {string[]} closed */
 function rowsToShow(steps, query, problems, closed) {
   const needle = query.trim().toLowerCase();
   if (needle || problems) {
-    return steps.filter(({ title, summary, status }) =>
-      !(problems && QUIET.includes(status)) && `${title} ${summary}`.toLowerCase().includes(needle)
+    return steps.filter((step) =>
+      (!problems || isProblem(step)) &&
+      `${step.title} ${step.flag ?? ""} ${step.status} ${step.summary}`.toLowerCase().includes(
+        needle,
+      )
     );
   }
   let hiddenBelow = Infinity;
@@ -29,34 +37,37 @@ function rowsToShow(steps, query, problems, closed) {
   });
 }
 
+/** A step in words. @param {Step} step */
+export function stepLabel({ kind, title, summary, status, flag }) {
+  const isFlagged = kind !== "note" && kind !== "pause" && status !== "ok" && status !== "running";
+  return [
+    el("span.title", null, title),
+    isFlagged && el("span.flag", { class: toneOf(status) }, flag ?? status),
+    el("span.summary", null, summary),
+  ];
+}
+
 /** @param {Step} step @param {Axis} axis @param {number} now */
-function cells({ kind, title, summary, status, start, end, tokens, cost }, axis, now) {
+function figures(step, axis, now) {
+  const { kind, start, end, tokens, cost, isCostPartial } = step;
   const [left, right] = [axis.place(start), axis.place(end ?? now)];
   const folded = (kind === "approval" || kind === "pause") && axis.isFolded(start, end ?? now);
   const style = { left: `${left * 100}%`, width: `${(right - left) * 100}%` };
-  return {
-    label: [
-      el("span.title", null, title),
-      kind !== "note" && kind !== "pause" && status !== "ok" && status !== "running" &&
-      el("span.flag", { class: toneOf(status) }, status),
-      el("span.summary", null, summary),
-    ],
-    rest: [
-      el(".number.wide", null, compact(tokens)),
-      el(".number.wide", null, money(cost)),
-      el(".number", null, kind === "note" ? "" : duration((end ?? now) - start)),
-      el(".track", null, el(".bar", { class: folded && "folded", style })),
-    ],
-  };
+  return [
+    el(".number.wide", null, compact(tokens)),
+    el(".number.wide", null, money(cost), isCostPartial && "+"),
+    el(".number", null, timeOf(step, now)),
+    el(".track", null, el(".bar", { class: folded && "folded", style })),
+  ];
 }
 
 /**
- * @param {{steps: Step[], axis: Axis, now: number, span: number, live: boolean, selected?: string,
- *   select(id?: string): void}} props
+ * @param {{steps: Step[], axis: Axis, now: number, span: number, live: boolean,
+ *   query: import("./route.js").Query, select(id?: string): void}} props
  */
-export function Timeline({ steps, axis, now, span, live, selected, select }) {
-  const [query, setQuery] = useState("");
-  const [problems, setProblems] = useState(false);
+export function Timeline({ steps, axis, now, span, live, query: address, select }) {
+  const { step: selected, find: query = "" } = address;
+  const problems = Boolean(address.problems);
   const [closed, setClosed] = useState(/** @type {string[]} */ ([]));
   const [top, setTop] = useState(0);
   const scroller = useRef(/** @type {HTMLElement | null} */ (null));
@@ -100,20 +111,35 @@ export function Timeline({ steps, axis, now, span, live, selected, select }) {
     /** @type {Record<string, number>} */
     const moves = {
       ArrowDown: 1,
-      j: 1,
       ArrowUp: -1,
-      k: -1,
       PageDown: page,
       PageUp: -page,
       Home: -Infinity,
       End: Infinity,
     };
     const [move, step] = [moves[event.key], rows[at]];
-    if (move) select(rows[Math.max(0, Math.min(rows.length - 1, at + move))]?.id);
+    if (move) walk(move);
     else if (step?.kind === "agent" && /^Arrow(Left|Right)$/.test(event.key)) {
       setOpen(step.id, event.key === "ArrowRight");
     } else return;
     event.preventDefault();
+  };
+
+  const field = useRef(/** @type {HTMLElement | null} */ (null));
+  const walk = (/** @type {number} */ move) => {
+    scroller.current?.focus();
+    select(rows[Math.max(0, Math.min(rows.length - 1, at + move))]?.id);
+  };
+  useKeys({
+    "j": () => walk(1),
+    "k": () => walk(-1),
+    "/": () => field.current?.focus(),
+    "Escape": () => selected ? select(undefined) : amend({ find: "", problems: "" }),
+  });
+  const leaveField = (/** @type {KeyboardEvent} */ event) => {
+    if (!["Escape", "Enter", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    scroller.current?.focus();
   };
 
   const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - SPARE_ROWS);
@@ -121,7 +147,6 @@ export function Timeline({ steps, axis, now, span, live, selected, select }) {
   const shown = rows.slice(first, first + inSight).map((step, index) => {
     const { id, kind, status, depth } = step;
     const open = !closed.includes(id);
-    const { label, rest } = cells(step, axis, now);
     const toggle = (/** @type {Event} */ event) => (event.stopPropagation(), setOpen(id, !open));
     return el(
       ".step",
@@ -140,9 +165,9 @@ export function Timeline({ steps, axis, now, span, live, selected, select }) {
         ".label",
         null,
         el("span.glyph", { onClick: kind === "agent" ? toggle : undefined }),
-        label,
+        stepLabel(step),
       ),
-      rest,
+      figures(step, axis, now),
     );
   });
 
@@ -157,12 +182,14 @@ export function Timeline({ steps, axis, now, span, live, selected, select }) {
         placeholder: "Filter steps",
         "aria-label": "Filter steps",
         value: query,
-        onInput: withValue(setQuery),
+        ref: field,
+        onInput: withValue((find) => amend({ tab: "timeline", find })),
+        onKeyDown: leaveField,
       }),
       el("button", {
         type: "button",
         "aria-pressed": problems,
-        onClick: () => setProblems(!problems),
+        onClick: () => amend({ tab: "timeline", problems: problems ? "" : "1" }),
       }, "Problems"),
       el(
         "span.muted",

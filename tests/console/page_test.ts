@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { pageScript } from "../../lib/server/console/page_script.ts";
 import { axisOf } from "../../resources/console/axis.js";
-import { parseDiff } from "../../resources/console/code.js";
+import { filesOf, parseDiff } from "../../resources/console/parse_diff.js";
 import { compact, duration, indentJson, money } from "../../resources/console/format.js";
 
 Deno.test("both entries bundle into a script that can stand inline", () => {
@@ -44,6 +44,21 @@ Deno.test("a removed line that looks like a diff's heading is still shown as rem
     "add /7",
     "same 8/8",
     "cut /",
+  ]);
+});
+
+Deno.test("a diff of several files gives each its name and its true counts", () => {
+  const files = filesOf([
+    "--- a/one\n+++ b/one\n@@ -1 +1 @@\n--- a/fake\n+++ b/fake\n\\ No newline at end of file",
+    "--- a/two\n+++ /dev/null\n@@ -1,1 +0,0 @@\n-gone",
+    "--- /dev/null\n+++ b/big\n@@ -0,0 +1,9 @@\n+1\n[cut: the diff has 8 more lines, and +9 -0 in all]",
+    "--- /dev/null\n+++ b/old\n@@ -0,0 +1,9 @@\n+1\n[cut: the diff has 8 more lines]",
+  ].join("\n"));
+  assert.deepEqual(files.map((it) => [it.path, it.change, it.added, it.removed, it.isPartial]), [
+    ["one", "modified", 1, 1, undefined],
+    ["two", "deleted", 0, 1, undefined],
+    ["big", "added", 9, 0, undefined],
+    ["old", "added", 1, 0, true],
   ]);
 });
 

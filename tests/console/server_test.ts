@@ -34,8 +34,20 @@ Deno.test("only the token, from the console's own page, reads or decides", async
     ]
   ) {
     assert.equal((await web.decide(pending, "approve", "", headers)).status, status);
+    assert.equal((await web.api(`runs/${run.id}/move`, {}, headers)).status, status);
     for (
-      const path of ["overview", "agents", "runs", `runs/${run.id}`, `runs/${run.id}/steps/0.2`]
+      const path of [
+        "overview",
+        "agents",
+        "runs",
+        "approvals",
+        "batches",
+        "spending",
+        `runs/${run.id}`,
+        ...["steps/0.2", "changes", "report", "conversation", "images/0"].map((part) =>
+          `runs/${run.id}/${part}`
+        ),
+      ]
     ) {
       assert.equal((await web.api(path, undefined, headers)).status, status, path);
     }
@@ -79,10 +91,11 @@ Deno.test("a decision covers the call as it was shown, and only once", async () 
     (await web.decide(first, "approve")).body.error.message,
     /changed since it was shown/,
   );
-  assert.deepEqual((await web.decide(second, "deny", " not today ")).body, {
-    run_id: run.id,
-    resume: `ctx --config '${project.path(".ctx/config.toml")}' agent resume ${run.id}`,
-  });
+  assert.deepEqual((await web.decide(second, "deny", " not today ")).body, { run_id: run.id });
+  assert.equal(
+    (await web.get(`runs/${run.id}/standing`)).resume,
+    `ctx --config '${project.path(".ctx/config.toml")}' agent resume ${run.id}`,
+  );
   assert.equal((await web.decide(second, "approve")).status, 400);
 
   const [{ approval, status }] =
@@ -197,9 +210,10 @@ Deno.test("a killed run's call shows as unknown, and can be reconciled", async (
 Deno.test("agents are resolved from the files as they are now", async () => {
   using project = patchProject();
   const web = await openConsole(project);
-  assert.deepEqual([await web.get("runs"), (await web.get("overview")).pending], [[], []]);
+  assert.deepEqual([await web.get("runs"), (await web.get("approvals")).calls], [[], []]);
   const [sheet] = await web.get("agents");
   assert.equal(sheet.plan.hash, (await project.json(["agent", "show", "editor"])).hash);
+  assert.deepEqual(sheet.permissions, await project.json(["agent", "permissions", "editor"]));
   project.write({ ".ctx/agents/typo.toml": '[agent]\nname = "typo"\ntool = []\n' });
   const typo = (await web.get("agents")).find(({ name }) => name === "typo");
   assert.ok(typo.problems.some(({ line, hint }) => line === 3 && hint.includes('"tools"')));
@@ -223,13 +237,13 @@ Deno.test("a report holds every result in full, from the bundle and from the sou
   assert.deepEqual(written, { id: run.id, output: project.path("out/é.html") });
   const html = project.read("out/é.html");
   const DATA = /<script type="application\/json" id="\w+">([^<]*)<\/script>/g;
-  const [{ view }, details] = [...html.matchAll(DATA)].map(([, json]) => JSON.parse(json));
-  assert.equal(view.run.output, long);
-  assert.match(details[view.steps[1].id].blocks[1].text, /old/);
+  const [{ view }, parts] = [...html.matchAll(DATA)].map(([, json]) => JSON.parse(json));
+  assert.equal(view.answer.text, long);
+  assert.match(parts[`steps/${view.steps[1].id}`].blocks[1].text, /^old$/m);
   assert.equal(html.match(/<\/script/gi).length, 3);
   assert.doesNotMatch(html, /connect-src|fetch\(|<!--/);
 
-  assert.equal(renderPage({ details: {} }).html.replace(DATA, ""), html.replace(DATA, ""));
+  assert.equal(renderPage({ parts: {} }).html.replace(DATA, ""), html.replace(DATA, ""));
 
   for (const args of [[run.id, "--output", "a.txt"], [run.id], ["nope", "--output", "x.html"]]) {
     await project.ok(["agent", "report", ...args], { code: 2 });

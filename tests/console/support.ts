@@ -41,7 +41,7 @@ export async function openConsole(project, flags = []) {
     api,
     get: async (path) => (await api(path)).body,
     /** The first call that waits, once there is one. */
-    pending: () => until(async () => (await api("overview")).body.pending[0]),
+    pending: () => until(async () => (await api("approvals")).body.calls[0]),
     decide: ({ run_id, call_id, seen }, verdict, text, headers) =>
       api(`runs/${run_id}/decision`, { call_id, seen, verdict, text }, headers),
   };

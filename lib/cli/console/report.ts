@@ -17,5 +17,5 @@ export const report: Handler = async (call) => {
   const { id, html } = await renderReport(call.workspace, call.args[0]!);
   writeAtomic(path, html);
   if (call.json) printJson({ id, output: path });
-  else note(`Wrote ${output}. It holds the run's input, arguments and results in full.`);
+  else note(`Wrote ${output}. It holds the run's input, arguments, results and changes in full.`);
 };

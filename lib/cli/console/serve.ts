@@ -1,7 +1,9 @@
 import { InputError } from "../../base/errors.ts";
+import { restartsServers } from "../../host/plans.ts";
 import { keepOnly } from "../../sandbox/release_flags.ts";
 import { consoleApp } from "../../server/console/app.ts";
 import { listen } from "../../server/listen.ts";
+import { bundleGrants, commandGrants } from "../agent/flags.ts";
 import type { Handler } from "../command.ts";
 import { bold, dim, note, print, printJson, warn } from "../terminal.ts";
 
@@ -17,22 +19,26 @@ export const serveConsole: Handler = async (call) => {
     });
   }
   const stop = call.stopSignal();
-  const { workspace, extensions } = call;
   const token = crypto.getRandomValues(new Uint8Array(24)).toHex();
   const app = consoleApp({
-    workspace,
-    extensions,
+    host: call.host,
+    ownGrants: [...commandGrants(), ...bundleGrants()],
     token,
-    resumeCommand: (id) => `${call.ctx} agent resume ${id}`,
+    resumeCommand: ({ id, agent }) =>
+      `${call.ctx} agent resume ${id}${restartsServers(call, agent) ? " --restart-mcp" : ""}`,
     log: warn,
   });
   const { url, drain } = listen({ host: "127.0.0.1", port, loopback: true }, app.fetch);
   // The socket is open, and only a shared journal connects. A reconciliation looks for living programs.
-  if (!workspace.locations.journalUrl) keepOnly(["write", "run", "env"]);
+  if (!call.workspace.locations.journalUrl) keepOnly(["write", "run", "env"]);
   const link = `${url}/#token=${token}`;
   if (call.json) printJson({ url: link }, 0);
   else print(bold(link));
-  note(dim("Open that link. Whoever has it can approve calls, until Ctrl-C stops the console."));
+  note(
+    dim(
+      "Open that link. Whoever has it can approve calls and apply changes, until Ctrl-C stops the console.",
+    ),
+  );
   if (!stop.aborted) await new Promise((resolve) => stop.addEventListener("abort", resolve));
   await drain(DRAIN_MS);
 };

@@ -46,8 +46,8 @@ export function renderPage(report?: Report): Page {
     "require-trusted-types-for 'script'",
     "trusted-types 'none'",
   ].join("; ");
-  // The details are most of a report, so they follow the script, which draws the run without them.
-  const { details, ...outline } = report ?? {};
+  // The parts are most of a report, so they follow the script, which draws the run without them.
+  const { parts, ...outline } = report ?? {};
   const html = `<!doctype html>
 <html lang="en">
 <head>
@@ -64,7 +64,7 @@ export function renderPage(report?: Report): Page {
 <p id="unstarted">This page needs its script. If a viewer blocks that, save the file and open it.</p>
 ${report ? dataElement("report", outline) : ""}
 <script>${script}</script>
-${report ? dataElement("details", details) : ""}
+${report ? dataElement("parts", parts) : ""}
 </body>
 </html>
 `;
