@@ -6,7 +6,16 @@ export async function launchBrowser() {
   const executablePath = Deno.env.get("CHROMIUM") ||
     new TextDecoder().decode(which.outputSync().stdout).trim();
   if (!executablePath) throw new Error("install chromium, or set CHROMIUM to a browser's path");
-  const browser = await chromium.launch({ executablePath });
+  const browser = await chromium.launch({
+    executablePath,
+    args: [
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+      "--disable-quic",
+      "--disable-gpu",
+    ],
+  });
   return {
     version: browser.version(),
     /** A tab with storage of its own. It notes each request, and each fault that a script logs. */
