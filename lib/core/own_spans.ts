@@ -60,7 +60,11 @@ function argumentsText({ path, argv, ...rest }: JsonObject): string {
   const program = Array.isArray(argv) ? shellLine(argv.map(shown)) : argv;
   return [
     ...[path, program].flatMap((value) => value === undefined ? [] : shown(value)),
-    ...Object.values(rest).map((value) => oneLine(shown(value), 60)),
+    ...Object.entries(rest).map(([name, value]) =>
+      typeof value === "string" || typeof value === "object"
+        ? oneLine(shown(value), 60)
+        : `${name} ${value}`
+    ),
   ].join(" · ");
 }
 

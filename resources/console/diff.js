@@ -36,7 +36,7 @@ function Chunk({ lines, pairs, isEager }) {
     if (isNear || !ref.current) return;
     const observer = new IntersectionObserver(
       (entries) => entries.some(({ isIntersecting }) => isIntersecting) && setNear(true),
-      { rootMargin: "1500px" },
+      { rootMargin: "1500px", scrollMargin: "1500px" },
     );
     observer.observe(ref.current);
     return () => observer.disconnect();
@@ -92,13 +92,18 @@ export function Diff({ text }) {
           null,
           el("code", null, file.path || "Diff"),
           file.change !== "modified" &&
-            el("span.muted", null, file.change === "added" ? "new file" : "deleted"),
+            el("span.muted", null, file.change === "added" ? "new file" : file.change),
           counts(file),
         ),
         el(
           ".lines",
-          { tabIndex: 0, role: "group", "aria-label": "Diff" },
-          h(DiffLines, { lines: file.lines, isEager: file.lines.length < CHUNK_LINES }),
+          {
+            tabIndex: 0,
+            role: "group",
+            "aria-label": "Diff",
+            class: file.lines.length > CHUNK_LINES && "long",
+          },
+          h(DiffLines, { lines: file.lines, isEager: file.lines.length <= CHUNK_LINES }),
         ),
       )
     ), [text]);

@@ -28,7 +28,12 @@ function SaveReport({ id }) {
   const onClick = () => save().then(() => setError(undefined), setError);
   return [
     error && el("span.bad", { role: "alert" }, error.message),
-    el("button", { type: "button", onClick }, "Save report"),
+    el(
+      "button",
+      { type: "button", "aria-label": "Save report", onClick },
+      "Save",
+      el("span.wide", null, " report"),
+    ),
   ];
 }
 

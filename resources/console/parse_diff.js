@@ -5,7 +5,7 @@
 /**
  * @typedef {object} FileLines
  * @property {string} path
- * @property {string} change `added`, `deleted` or `modified`.
+ * @property {string} change `added`, `deleted`, `moved` or `modified`.
  * @property {Line[]} lines Without the headings that say nothing but the above.
  * @property {number} added
  * @property {number} removed
@@ -13,7 +13,7 @@
  */
 
 const IDLE_HEADING =
-  /^(diff --git |index |--- |\+\+\+ |(new|deleted) file mode 100644$|deleted file mode )/;
+  /^(diff --git |index |--- |\+\+\+ |new file mode 100644$|deleted file|rename to )/;
 
 /** Numbers the lines. Within a hunk, `--- x` is a removed line and no heading. @param {string} text */
 export function parseDiff(text) {
@@ -26,6 +26,7 @@ export function parseDiff(text) {
     }
     if (hunk || line[0] === "\\") return { kind: "hunk", line };
     if (line.startsWith("[cut")) return (left = 0, { kind: "cut", line });
+    if (line.startsWith("diff --git ")) left = 0;
     if (left <= 0) return { kind: "head", line };
     left -= line[0] === " " ? 2 : 1;
     if (line[0] === "+") return { kind: "add", line, after: after++ };
@@ -42,15 +43,20 @@ export function filesOf(text) {
   for (const entry of parseDiff(text)) {
     const { kind, line } = entry;
     let file = files.at(-1);
-    if (!file || (kind === "head" && isNamed)) {
-      files.push(file = { path: "", change: "modified", lines: [], added: 0, removed: 0 });
+    const opens = line.startsWith("diff --git ");
+    if (!file || opens || (kind === "head" && isNamed && line.startsWith("--- "))) {
+      // A file that is moved, empty or binary has only this line to name it.
+      const path = opens ? line.slice("diff --git ".length).replace(/^a\/(.*) b\/\1$/s, "$1") : "";
+      files.push(file = { path, change: "modified", lines: [], added: 0, removed: 0 });
       isNamed = false;
     }
     const [, sign, name] = kind === "head" && /^(---|\+\+\+) (.*?)\t?$/s.exec(line) || [];
     if (name === "/dev/null") file.change = sign === "---" ? "added" : "deleted";
-    else if (name) {
-      const path = name.replace(/^[ab]\//, "");
-      file.path = file.path && file.path !== path ? `${file.path} → ${path}` : path;
+    else if (name) file.path = name.replace(/^[ab]\//, "");
+    if (kind === "head" && line.startsWith("new file")) file.change = "added";
+    if (kind === "head" && line.startsWith("deleted file")) file.change = "deleted";
+    if (kind === "head" && line.startsWith("rename to ")) {
+      [file.path, file.change] = [line.slice("rename to ".length), "moved"];
     }
     isNamed ||= sign === "+++";
     if (kind === "add") file.added++;

@@ -23,9 +23,7 @@ function Buttons({ call, settle, place }) {
       settle(call, choice, text).catch(() => setBusy(false));
     });
   const asks = call.reason === "approval";
-  const label = asks
-    ? "Reason (optional). If you deny, the model is told it."
-    : "What you found (optional)";
+  const label = asks ? "Reason, which a denial tells the model" : "What you found (optional)";
   const field = el("input", {
     placeholder: label,
     "aria-label": label,

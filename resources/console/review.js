@@ -15,6 +15,7 @@ import { blank, failure, useKeys } from "./widgets.js";
 /** @typedef {import("../../lib/server/console/shapes.ts").RunView["status"]} RunStatus */
 /** @typedef {ReturnType<typeof parsed>} File */
 /** What only the console has. @typedef {Pick<typeof import("./apply.js"), "useMoves" | "ApplyBar">} Moving */
+/** `story` is the run's input and answer. @typedef {{live: boolean, status: RunStatus, moving?: Moving, story: import("./dom.js").Children}} ChangesProps */
 
 const MAX_STEP_LINKS = 6;
 
@@ -25,7 +26,8 @@ function parsed(file) {
     parts.reduce((sum, part) => sum + part[key], 0);
   const [added, removed] = [sum("added"), sum("removed")];
   const isBinary = file.added === null && added + removed === 0;
-  return { ...file, added, removed, isBinary, lines: parts.flatMap(({ lines }) => lines) };
+  const folder = file.path.slice(0, file.path.lastIndexOf("/") + 1);
+  return { ...file, folder, added, removed, isBinary, lines: parts.flatMap(({ lines }) => lines) };
 }
 
 /** @param {File} file */
@@ -42,8 +44,7 @@ function letter({ change }) {
 /** @param {{files: File[]}} props */
 function FileList({ files }) {
   return useMemo(() => {
-    const folders = Map.groupBy(files, ({ path }) => path.slice(0, path.lastIndexOf("/") + 1));
-    const entries = [...folders].sort(([a], [b]) => a < b ? -1 : 1).map(([folder, own]) => [
+    const entries = [...Map.groupBy(files, ({ folder }) => folder)].map(([folder, own]) => [
       folder && el("p.muted", { title: folder }, folder),
       own.map((file) =>
         fileLink(
@@ -121,9 +122,15 @@ function goToFile(step) {
   next?.scrollIntoView();
 }
 
-/** @param {{review: Review, live: boolean, status: RunStatus, moving?: Moving, newer?: () => void}} props */
-function Reviewed({ review, live, status, moving, newer }) {
-  const files = useMemo(() => review.files.map(parsed), [review.fingerprint]);
+/** @param {ChangesProps & {review: Review, newer?: () => void}} props */
+function Reviewed({ review, live, status, moving, story, newer }) {
+  const files = useMemo(
+    () =>
+      review.files.map(parsed).sort((a, b) =>
+        a.folder < b.folder ? -1 : Number(a.folder > b.folder)
+      ),
+    [review.fingerprint],
+  );
   const [leftOut, setLeftOut] = useState(/** @type {ReadonlySet<string>} */ (new Set()));
   const toggle = (/** @type {string} */ path) =>
     setLeftOut((paths) => paths.symmetricDifference(new Set([path])));
@@ -153,7 +160,7 @@ function Reviewed({ review, live, status, moving, newer }) {
   return [
     el(".review-bar.panel", null, summary, state()),
     warnings(review),
-    h(CheckPanel, { check: review.check }),
+    el(".halves.even", null, story, h(CheckPanel, { check: review.check })),
     el(
       ".review",
       null,
@@ -171,8 +178,8 @@ function Reviewed({ review, live, status, moving, newer }) {
   ];
 }
 
-/** @param {{live: boolean, status: RunStatus, moving?: Moving}} props */
-export function Changes({ live, status, moving }) {
+/** @param {ChangesProps} props */
+export function Changes(props) {
   /** @type {import("./source.js").Loaded<Review>} */
   const { data: latest, error } = usePart("changes", 1000);
   // A diff never changes under its reader, who might then apply what they have not read.
@@ -182,11 +189,14 @@ export function Changes({ live, status, moving }) {
   const review = isCurrent ? latest : held;
   if (!review) return failure(error);
   if (review.files.length === 0) {
-    return [warnings(review), blank(live ? "No file has changed so far" : "No file was changed")];
+    return [
+      warnings(review),
+      blank(props.live ? "No file has changed so far" : "No file was changed"),
+    ];
   }
   const newer = isCurrent ? undefined : () => hold(latest);
   return [
     failure(error),
-    h(Reviewed, { key: review.fingerprint, review, live, status, moving, newer }),
+    h(Reviewed, { ...props, key: review.fingerprint, review, newer }),
   ];
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // What a reviewer should know before reading the diffs.
 import { h } from "preact";
-import { blocks, Folded } from "./blocks.js";
+import { blocks, contentOf, Folded } from "./blocks.js";
 import { el } from "./dom.js";
 import { counted } from "./format.js";
 import { hereLink } from "./route.js";
@@ -64,10 +64,24 @@ export function warnings({ files, cannot_undo, ignored, redacted }) {
   return lists.some(Boolean) && el(".notice.cautions", null, lists);
 }
 
+/** What the changes are for, and what the model says of them. @param {import("../../lib/server/console/shapes.ts").RunView} view */
+export function story({ asked: [input], answer }) {
+  return el(
+    "section.story.panel.padded",
+    { "aria-label": "Input and answer", tabIndex: 0 },
+    input && contentOf(input),
+    answer && contentOf(answer),
+  );
+}
+
 /** @param {{check: Review["check"]}} props */
 export function CheckPanel({ check }) {
   if (!check) {
-    return el("p.muted", null, "No program was run, so nothing has tested these changes.");
+    return el(
+      ".panel.padded.muted",
+      null,
+      "This run ran no program, so it did not test its changes.",
+    );
   }
   const { step, isTest, changedSince } = check;
   const lines = check.blocks.flatMap((block) =>

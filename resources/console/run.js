@@ -8,6 +8,7 @@ import { el } from "./dom.js";
 import { compact, cost, dateTime, duration, number, unpriced, words } from "./format.js";
 import { pendingCards } from "./pending.js";
 import { Changes } from "./review.js";
+import { story } from "./review_notes.js";
 import { amend, hereLink, viewLink } from "./route.js";
 import { useLinkTo } from "./source.js";
 import { Overview, StepPanel } from "./step.js";
@@ -113,7 +114,10 @@ export function RunPage({ view, query, now, settle, refused, actions, moving }) 
   const select = (/** @type {string | undefined} */ step) => amend({ tab: "timeline", step });
   // These two can be large, and the clock changes nothing in them.
   const conversation = useMemo(() => h(Conversation, { id: run.id }), []);
-  const changes = useMemo(() => h(Changes, { live, status, moving }), [live, status]);
+  const changes = useMemo(() => h(Changes, { live, status, moving, story: story(view) }), [
+    live,
+    status,
+  ]);
 
   const tabs = Object.entries(TABS).map(([name, label]) =>
     el(

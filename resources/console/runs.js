@@ -56,6 +56,8 @@ function Row({ run, depth, search, now }) {
   const { id, parent_id, agent, model, status, input, found, usage, changed, created_at } = run;
   const end = status === "running" ? now : Date.parse(run.updated_at);
   const when = ago(created_at, now);
+  // A run that was cut short may have gone on after its last event.
+  const isCut = status === "interrupted" || status === "needs_reconciliation";
   return useMemo(() =>
     el(
       "a.run-line",
@@ -65,16 +67,22 @@ function Row({ run, depth, search, now }) {
       el(
         "span.input",
         null,
-        run.continues && el("span.chip", null, "follow-up"),
-        changed > 0 && el("span.chip", null, counted(changed, "file"), run.staged && " staged"),
         el("span", null, highlighted(input, search)),
-        found && el("span.muted", null, "answer: ", highlighted(found, search)),
+        run.continues && el("span.chip.wide", null, "follow-up"),
+        changed > 0 &&
+          el(
+            "span.chip",
+            null,
+            counted(changed, "file"),
+            run.staged && el("span.wide", null, " staged"),
+          ),
       ),
       el("span.muted.wide", null, model),
       el("span.number.wide", null, compact(usage.input_tokens + usage.output_tokens)),
       el("span.number.wide", { title: unpriced(usage) }, cost(usage)),
-      el("span.number.wide", null, duration(end - Date.parse(created_at))),
+      el("span.number.wide", null, isCut && "≥ ", duration(end - Date.parse(created_at))),
       el("span.number.when", { title: dateTime(created_at) }, when),
+      found && el("span.found.muted", null, "Answer: ", highlighted(found, search)),
     ), [run, depth, search, end, when]);
 }
 

@@ -53,12 +53,16 @@ Deno.test("a diff of several files gives each its name and its true counts", () 
     "--- a/two\n+++ /dev/null\n@@ -1,1 +0,0 @@\n-gone",
     "--- /dev/null\n+++ b/big\n@@ -0,0 +1,9 @@\n+1\n[cut: the diff has 8 more lines, and +9 -0 in all]",
     "--- /dev/null\n+++ b/old\n@@ -0,0 +1,9 @@\n+1\n[cut: the diff has 8 more lines]",
+    "diff --git a/x b/y\nrename from x\nrename to y",
+    "diff --git a/an image b/an image\ndeleted file mode 100644",
   ].join("\n"));
   assert.deepEqual(files.map((it) => [it.path, it.change, it.added, it.removed, it.isPartial]), [
     ["one", "modified", 1, 1, undefined],
     ["two", "deleted", 0, 1, undefined],
     ["big", "added", 9, 0, undefined],
     ["old", "added", 1, 0, true],
+    ["y", "moved", 0, 0, undefined],
+    ["an image", "deleted", 0, 0, undefined],
   ]);
 });
 

@@ -15,7 +15,7 @@ export type Query = Partial<Record<string, string>>;
 const MAX_WORDS = 20;
 const LINE_WIDTH = 200;
 /** How much of the text before a match a row shows. */
-const LEAD = 24;
+const LEAD = 16;
 const MAX_SERIES = 5;
 
 export function limitOf({ limit = "100" }: Query): number {
