@@ -74,7 +74,7 @@ Deno.test("a delegating run is one trace, which holds no content unless asked", 
       .map((name) => spans[1][`gen_ai.${name}`]),
     ["openai", 1000, id, ["tool_call"]],
   );
-  assert.deepEqual([spans[4].status.code, spans[6].status.code], [0, 2]);
+  assert.deepEqual([spans[4].status.code, spans[6].status.code], [undefined, 2]);
   assert.equal(otlp.requests[0].headers.authorization, "Bearer k");
   assert.doesNotMatch(otlp.requests[0].text, /PRIVATE/);
 
