@@ -14,7 +14,7 @@ function bytesUnder(folder: string): number {
     .reduce((sum, size) => sum + size, 0);
 }
 
-function layOut(root: string, url: string): void {
+export function layOut(root: string, url: string): void {
   makeWorkspace(
     root,
     `[models.default]\nprovider = "openai"\nmodel = "gpt-6.1-terra"\nbase_url = "${url}"\ncontext_tokens = 1000000\n`,

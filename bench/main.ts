@@ -1,4 +1,5 @@
-// deno task bench [loop|start|stored|children|sandbox|staging|files]... Needs GNU time; docs/performance.md has the method.
+// deno task bench [loop|batch|start|stored|children|sandbox|staging|files]... Needs GNU time; docs/performance.md has the method.
+import { benchBatch } from "./batch.ts";
 import { benchChildren, benchStartUp, benchStoredRuns } from "./commands.ts";
 import { benchFiles } from "./files.ts";
 import { benchLoop } from "./loop.ts";
@@ -7,6 +8,7 @@ import { benchStaging } from "./staging.ts";
 
 const BENCHMARKS = {
   loop: benchLoop,
+  batch: benchBatch,
   start: benchStartUp,
   stored: benchStoredRuns,
   children: benchChildren,
