@@ -211,6 +211,25 @@ export function journalContract(name, store) {
     assert.deepEqual(await sums(), [TWO]);
   });
 
+  test(
+    "of writes that come together, each is stored or refused by itself",
+    async (journal, other) => {
+      await using one = await journal.own(ONE);
+      await using two = await journal.own(TWO);
+      await using three = await journal.own(CHILD);
+      const start = async (lease, id, summary) =>
+        await lease.append({ runs: [{ id, rows: [row(1)], summary }], plan: PLAN });
+      const keyed = { ...RUNNING, runKey: "k" };
+      const [a, b, broken] = await Promise.allSettled([
+        start(one, ONE, keyed),
+        start(two, TWO, keyed),
+        start(three, CHILD, { ...RUNNING, agent: null }),
+      ]);
+      assert.deepEqual([[a.value, b.value].sort(), broken.status], [[false, true], "rejected"]);
+      assert.deepEqual((await other.list({})).map(({ id }) => id), [a.value ? ONE : TWO]);
+    },
+  );
+
   test("a batch has its runs' verdicts, which a later summary leaves", async (journal, other) => {
     const of = (batch) => ({ ...RUNNING, listing: { ...listing, batch } });
     for (const [id, batch] of [[ONE, "x"], [TWO, "y"], [CHILD, "x"]]) {

@@ -175,7 +175,7 @@ export class SqlJournal implements Journal {
     return this.#run(function* (store) {
       const { id } = yield* found(store, start);
       const update = `UPDATE listings SET verdict = ?2 WHERE run = ${KEY}`;
-      yield* got(store.query(update, id, JSON.stringify(verdict)));
+      yield* got((store.update ?? store.query).call(store, update, id, JSON.stringify(verdict)));
     });
   }
 

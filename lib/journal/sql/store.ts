@@ -31,6 +31,8 @@ export interface Store extends Queries, AsyncDisposable {
   snapshot<T>(body: (db: Queries) => Awaitable<T>): Awaitable<T>;
   /** Runs `body` as one durable commit, with the other writers of a tree, or of all, kept out. */
   write<T>(rootId: string | undefined, body: (db: Queries) => Awaitable<T>): Awaitable<T>;
+  /** Runs a statement that changes rows, in a commit that it may share with the leases' writes. */
+  update?(...statement: Statement): Awaitable<unknown>;
   own(rootId: string): Awaitable<Lease | undefined>;
   /** Those of these trees that have an owner. In a transaction, pass its `db`. */
   owned(rootIds: readonly string[], db?: Queries): Awaitable<string[]>;

@@ -1,7 +1,8 @@
-// The journal in one SQLite file, with an OS lock for each tree's owner. It answers at once, never
-// with a promise.
+// The journal in one SQLite file, with an OS lock for each tree's owner. It answers at once, but
+// for the commits that runs share when they work side by side.
 import { join } from "node:path";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
+import type { Awaitable } from "../../base/async.ts";
 import { explain } from "../../base/explain.ts";
 import { statIfPresent } from "../../base/files.ts";
 import { openDatabase, transaction } from "../../base/sqlite.ts";
@@ -9,8 +10,9 @@ import { makePrivateDir, stateDirError } from "../../config/state_dir.ts";
 import type { Batch, Lease } from "../journal.ts";
 import { discardLock, isLocked, tryLock, unlock } from "../locks.ts";
 import { batchStatements, blobOf, conflicts, rowsAfter } from "../sql/events.ts";
-import type { Queries, Store, Value } from "../sql/store.ts";
+import type { Queries, Statement, Store, Value } from "../sql/store.ts";
 import { JOURNAL_FORMAT, SQLITE } from "./format.ts";
+import { GroupCommit } from "./group_commit.ts";
 
 export const JOURNAL_FILE = "runs.sqlite";
 
@@ -21,6 +23,8 @@ export class SqliteStore implements Store {
   readonly #path: string;
   readonly #db: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
+  readonly #group = new GroupCommit((body) => this.#commit(body));
+  #leases = 0;
 
   /** Opens the journal in `folder`, creating it if need be. */
   constructor(folder: string) {
@@ -37,6 +41,7 @@ export class SqliteStore implements Store {
   }
 
   [Symbol.asyncDispose](): Promise<void> {
+    this.#group.flush();
     return Promise.resolve(this.#db.close());
   }
 
@@ -50,11 +55,12 @@ export class SqliteStore implements Store {
   }
 
   write<T>(_rootId: string | undefined, body: (db: Queries) => T): T {
-    try {
-      return transaction(this.#db, () => body(this));
-    } catch (error) {
-      throw explain(error, this.#path);
-    }
+    return this.#commit(() => body(this));
+  }
+
+  update(...statement: Statement): Awaitable<unknown> {
+    const body = () => this.query(...statement);
+    return this.#leases ? this.#group.add(body) : body();
   }
 
   snapshot<T>(body: (db: Queries) => T): T {
@@ -73,12 +79,18 @@ export class SqliteStore implements Store {
         "SELECT cancelled_by, ended FROM runs WHERE id = ?",
         rootId,
       )[0];
-    return lock && {
-      append: (batch) => this.write(rootId, () => this.#append(rootId, batch)),
+    if (!lock) return;
+    this.#leases++;
+    return {
+      append: (batch) => {
+        const body = () => this.#append(rootId, batch);
+        return this.#leases > 1 ? this.#group.add(body) : this.#commit(body);
+      },
       rowsAfter: (id, sequence) => rowsAfter(this, id, sequence),
       cancelledBy: () => root()?.cancelled_by ?? undefined,
       blob: (hash) => blobOf(this, hash),
       [Symbol.asyncDispose]: () => {
+        this.#leases--;
         try {
           if (root()?.ended !== null) discardLock(this.#folder, rootId);
         } catch {
@@ -103,6 +115,14 @@ export class SqliteStore implements Store {
   reclaim(fully: boolean): void {
     this.query("PRAGMA incremental_vacuum");
     if (fully) this.query("PRAGMA wal_checkpoint(TRUNCATE)");
+  }
+
+  #commit<T>(body: () => T): T {
+    try {
+      return transaction(this.#db, body);
+    } catch (error) {
+      throw explain(error, this.#path);
+    }
   }
 
   #append(rootId: string, batch: Batch): boolean {
