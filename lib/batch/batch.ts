@@ -85,11 +85,11 @@ export async function runCases(
   const stop = { signal, abort: () => fault.abort() };
   const { results, stopped } = await schedule(jobs, options, stop, async (job, place, mayDrive) => {
     const { earlier, variant } = job;
-    const { id, refusal } = earlier && (earlier.completed || !mayDrive)
+    const run = earlier && (earlier.completed || !mayDrive)
       ? { id: earlier.id }
       : await runJob(workshop, sessions.get(variant)!, job, place);
-    const result = await judged(judge, job, id, refusal);
-    await copies?.drop(id);
+    const result = await judged(judge, job, run);
+    await copies?.drop(run.id);
     return result;
   });
   const evaluated = cases.some(({ expect }) => Object.keys(expect).length > 0);

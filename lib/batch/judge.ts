@@ -2,7 +2,6 @@
 import { CtxError, messageOf } from "../base/errors.ts";
 import { fingerprint } from "../base/hash.ts";
 import type { Redact } from "../base/secrets.ts";
-import type { RunError } from "../core/events.ts";
 import { recordOf } from "../core/record.ts";
 import type { Journal, Verdict } from "../journal/journal.ts";
 import { stateOf } from "../journal/rows.ts";
@@ -11,6 +10,7 @@ import { unmet } from "./expectations.ts";
 import type { Job } from "./jobs.ts";
 import type { CaseResult } from "./report.ts";
 import { resultOf } from "./results.ts";
+import type { Stopped } from "./run_job.ts";
 
 export interface Judge {
   journal: Journal;
@@ -21,16 +21,15 @@ export interface Judge {
   check(job: Job, id: string, argv: string[]): Promise<string[]>;
 }
 
-/** Judges the run `id` and keeps the verdict. `refusal` is why it could not go on, if so. */
+/** Judges a job's run, and keeps the verdict. */
 export async function judged(
   { journal, redact, verdicts, check }: Judge,
   job: Job,
-  id: string,
-  refusal?: RunError,
+  { id, state: driven, refusal }: Stopped,
 ): Promise<CaseResult> {
-  const tree = await journal.read(id);
-  const state = stateOf(tree);
-  const stored = recordOf(state, tree.owned);
+  const tree = driven ? undefined : await journal.read(id);
+  const state = driven ?? stateOf(tree!);
+  const stored = recordOf(state, tree?.owned);
   const record = { ...stored, error: refusal ?? stored.error };
   const { status, updated_at } = record;
   const { expect } = job.case;

@@ -6,7 +6,7 @@ export const DEFAULT_CONCURRENCY = 4;
 const MAX_CONCURRENCY = 256;
 
 /** How to run a batch. A case that waits for an approval gives its place to another. */
-export interface BatchOptions extends Omit<ResumeOptions, "askModel" | "keepCopy"> {
+export interface BatchOptions extends Omit<ResumeOptions, "askModel" | "stoppedAs"> {
   /** How many cases work at a time; 4 by default. */
   concurrency?: number;
   /** Aliases to run every case on, in place of the agent's own. */

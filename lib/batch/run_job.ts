@@ -1,5 +1,6 @@
 // One job's run: new, or gone on with.
 import type { RunError } from "../core/events.ts";
+import type { RunState } from "../core/state.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { askModel } from "../runtime/ask_model.ts";
 import type { ResumeOptions } from "../runtime/options.ts";
@@ -52,7 +53,6 @@ function driveOptions({ options, ask }: Workshop, place: Place): ResumeOptions {
   const { approvals, onProgress } = options;
   return {
     ...options,
-    keepCopy: true,
     approvals: typeof approvals !== "function" ? approvals : (...question) => {
       place.leave();
       return approvals(...question);
@@ -66,15 +66,26 @@ function driveOptions({ options, ask }: Workshop, place: Place): ResumeOptions {
   };
 }
 
-/** Drives the job's run until it stops. `refusal` is why an earlier one could not go on. */
+/** Where a job's run stands. */
+export interface Stopped {
+  id: string;
+  /** Its tree, if this process has just driven it. */
+  state?: RunState;
+  /** Why an earlier run could not go on. */
+  refusal?: RunError;
+}
+
+/** Drives the job's run until it stops. */
 export async function runJob(
   workshop: Workshop,
   session: Session,
   { case: { id: name, input, position }, variant, model, repeat, earlier }: Job,
   place: Place,
-): Promise<{ id: string; refusal?: RunError }> {
+): Promise<Stopped> {
   const { batch, journal } = workshop;
-  const options = driveOptions(workshop, place);
+  let state: RunState | undefined;
+  const stoppedAs = (root: RunState) => void (state = root);
+  const options = { ...driveOptions(workshop, place), stoppedAs };
   let id = earlier?.id;
   if (id === undefined) {
     const runKey = runKeyOf(batch, name, model, repeat);
@@ -86,13 +97,13 @@ export async function runJob(
       staged: workshop.options.staged,
       batch: { id: batch, case: name, position, repeat },
     }, options);
-    if (started) return { id: started.id };
+    if (started) return { id: started.id, state };
     id = (await journal.find({ runKey }))!.id;
   }
   try {
     const source = { plan: () => variant.plan, session: () => Promise.resolve(session) };
     await resumeTree(journal, id, source, options);
-    return { id };
+    return { id, state };
   } catch (error) {
     if (!(error instanceof RunRefused)) throw error;
     const { code, message, hint, record } = error;

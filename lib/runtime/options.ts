@@ -2,6 +2,7 @@ import type { Consent } from "../config/consent.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { Decision } from "../core/events.ts";
 import type { PendingCall } from "../core/record.ts";
+import type { RunState } from "../core/state.ts";
 import type { ModelProvider } from "../models/model.ts";
 import type { Registrations } from "../resolve/resolver.ts";
 import type { askModel } from "./ask_model.ts";
@@ -49,8 +50,8 @@ export interface DriveOptions {
   onProgress?(progress: Progress): void;
   /** @internal Lets a batch stand between its runs and their models. */
   askModel?: typeof askModel;
-  /** @internal Leaves a staged run's copy for its batch to check, and then to remove. */
-  keepCopy?: boolean;
+  /** @internal Hands the stopped tree to its batch, which judges it and removes any copy. */
+  stoppedAs?(root: RunState): void;
 }
 
 /** A file's path, from the working directory, or a file that is in memory. */

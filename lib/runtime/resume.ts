@@ -109,7 +109,7 @@ export async function resumeTree(
     ...options,
     approvals: options.approvals ?? "pause",
   });
-  if (!options.keepCopy) place.stoppedAs?.(root);
+  (options.stoppedAs ?? place.stoppedAs)?.(root);
   if (root.status === "needs_reconciliation") await refuseIfUncertain(tree, root);
   return recordOf(root);
 }

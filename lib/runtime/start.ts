@@ -97,6 +97,6 @@ export async function startTree(
   }
   using _trace = await traced(session, root, plan.identity, options);
   await driveTree(place.session, tree, root, options);
-  if (!options.keepCopy) place.stoppedAs?.(root);
+  (options.stoppedAs ?? place.stoppedAs)?.(root);
   return recordOf(root);
 }
