@@ -177,6 +177,8 @@ Deno.test("examples/local-agents validates and answers", async () => {
     (await p.json(["tool", "bindings", "show", "docs.read"])).worker_permissions.read,
     [p.path("docs")],
   );
+  const evaluation = ["agent", "batch", "project-researcher", "cases.jsonl", "--model", "offline"];
+  assert.equal((await p.json(evaluation)).summary.passed, 4);
   const edit = ["agent", "run", "editor", "go", "--staged", "--model", "scripted-editor"];
   assert.deepEqual((await p.json(edit)).changes, [{ path: "src/pricing.js", change: "modified" }]);
 });

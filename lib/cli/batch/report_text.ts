@@ -8,7 +8,7 @@ import { green, note, print, printTable, red, type Text, yellow } from "../termi
 
 const COLOURS = { passed: green, failed: red, waiting: yellow, unfinished: yellow };
 
-const LAST_LINES = 4;
+const LAST_LINES = 12;
 
 /** A failure's first line, and the end of any output that follows it. */
 function linesOf(failure: string): string[] {
