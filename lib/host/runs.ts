@@ -35,11 +35,14 @@ function lazySession(
 ): AsyncDisposable & Pick<SessionSource, "session"> & { opened(): Promise<Session> | undefined } {
   let opening: Promise<Session> | undefined;
   return {
-    session: (plan) =>
-      opening ??= recoverChanges(host.workspace).then((message) => {
+    async session(plan) {
+      // Anything may have been edited since the run before.
+      if (opening) (await opening).index?.touched();
+      return await (opening ??= recoverChanges(host.workspace).then((message) => {
         if (message) options.onProgress?.({ type: "warning", message });
         return openSession(host, plan, options);
-      }),
+      }));
+    },
     opened: () => opening,
     async [Symbol.asyncDispose]() {
       await (await opening?.catch(() => undefined))?.[Symbol.asyncDispose]();

@@ -1,7 +1,8 @@
 // A run's `search` and `get` find what it has written. Only an ordinary run's text reaches the real index.
 import assert from "node:assert/strict";
+import { openWorkspace } from "../../lib/mod.ts";
 import { documentId } from "../../lib/retrieval/ingest.ts";
-import { call } from "../support/agents.ts";
+import { call, locationsOf } from "../support/agents.ts";
 import { snapshot } from "../support/project.ts";
 import { fixer, OUTSIDE, outside, patch, write } from "./support.ts";
 
@@ -47,4 +48,12 @@ Deno.test("a resumed staged run searches its copy, whatever the user has written
   p.write({ "a.md": "horse", "b.md": "zebra", "mine.md": "zebra" });
   await p.resume(run, OUTSIDE);
   assert.deepEqual(hitsIn((await p.outputs(run))[2]), ["a.md", "c.md"]);
+});
+
+Deno.test("each run of a session finds what was edited before it", async () => {
+  using p = fixer([search("zebra")], { "a.md": "zebra" }, { config });
+  await using session = openWorkspace(locationsOf(p)).session("fixer");
+  await session.run("first");
+  p.write({ "a.md": "horse", "b.md": "zebra" });
+  assert.deepEqual(hitsIn((await p.outputs(await session.run("second")))[0]), ["b.md"]);
 });
