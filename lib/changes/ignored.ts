@@ -1,6 +1,7 @@
 // What git ignores is left out of a staged run's copy, and is brought in when something needs it. A
 // sandboxed program needs none of this: it has the real folders under a layer that is thrown away.
 import { basename, dirname, join, resolve } from "node:path";
+import { CtxError } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
 import { isInside, isSecretName, portablePath } from "../base/paths.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
@@ -82,6 +83,16 @@ export class Ignored {
     if (access === "read") return lstat(join(copy, name))?.isFile ? "copy" : "real";
     if (info.isFile) this.#bring(name);
     return "copy";
+  }
+
+  /** Throws for a path in a large folder, which shows through the copy and so would still be seen. */
+  requireRemovable(path: string): void {
+    const name = portablePath(this.fence.root, path);
+    const top = this.seed().find((large) => `${name}/`.startsWith(`${large}/`));
+    if (top === undefined || !lstat(path)) return;
+    throw new CtxError("forbidden", `a staged run cannot remove or move what is in ${top}`, {
+      hint: "git ignores it, so no change there would be applied; leave it as it is",
+    });
   }
 
   #bring(name: string): void {

@@ -29,6 +29,8 @@ function lending(
 ): Backend {
   const access = isFileEdit(tool) ? "write" : "read";
   const backendFor = async (args: JsonObject) => {
+    const removed = tool.implementation.id.endsWith(".delete") ? args.path : args.from;
+    if (typeof removed === "string") ignored.requireRemovable(resolve(toolRoot, removed));
     const trees = pathsIn(args).map((path) => ignored.lend(resolve(toolRoot, path), access));
     return trees.includes("real") ? await real() : inner;
   };

@@ -90,6 +90,7 @@ Deno.test("ignored files are usable, and what is written there goes nowhere", as
     outside(
       "cat node_modules/dep/index.js node_modules/many/7; rm -r node_modules/many; echo x > y.gen",
     ),
+    call("workspace.delete", { path: "node_modules/dep" }),
   ], {
     ".gitignore": "node_modules\n*.gen\n",
     "kept.gen": "old\n",
@@ -102,13 +103,14 @@ Deno.test("ignored files are usable, and what is written there goes nowhere", as
   await p.sh(`ln -s ../src node_modules/own; git init -q; git add -f kept.gen; ${COMMIT}`);
   const before = tree(p.root);
   const run = await p.stage(OUTSIDE);
-  const [first, list, edit, second, , linked, , program] = await p.outputs(run);
+  const [first, list, edit, second, , linked, , program, removal] = await p.outputs(run);
   assert.deepEqual([first, list, second], [
     wholeLine("one 1"),
     "node_modules/dep/index.js\n",
     wholeLine("one 2"),
   ]);
   assert.match(edit, /git ignores node_modules\/dep\/index.js, so this will not be applied/);
+  assert.match(removal, /^error: a staged run cannot remove or move what is in node_modules/);
   assert.equal(linked, wholeLine("b"));
   assert.equal(JSON.parse(program).stdout, "one 2\n7");
   assert.deepEqual(tree(p.root), before);
