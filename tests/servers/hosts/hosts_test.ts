@@ -36,6 +36,7 @@ const HOSTS = {
     files: (p) => ({
       "../home/.codex/config.toml": `model = "mock"
 model_provider = "mock"
+${/mcp_optional_startup_grace_ms[^`]+/.exec(SERVER_PAGE)}
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
