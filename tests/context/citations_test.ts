@@ -79,6 +79,28 @@ Deno.test("the record, history and terminal mark the lines that no result showed
   assert.ok((await p.ok(["agent", "inspect", run.id])).stdout.includes(note));
 });
 
+Deno.test("the lines that the run wrote count, and those around them do not", async () => {
+  const edit = (path, old_text, new_text) => ({ path, old_text, new_text });
+  const edits = [edit("a.txt", "line 9000 ", "one\ntwo"), edit("b.txt", "line 2 ", "line")];
+  const turns = [
+    together(
+      call("workspace.write", { path: "n.txt", content: "a\r\nb\r\n" }),
+      call("workspace.patch", { edits }),
+    ),
+    "n.txt:1-2,3 a.txt:8999,9000-9001,9002 b.txt:1",
+  ];
+  const tools = ["workspace.write", "workspace.patch"];
+  using p = agentProject({ a: { tools, permissions: { mode: "workspace-write" }, turns } }, {
+    files: { "a.txt": lines(20_000, 30), "b.txt": lines(3) },
+  });
+  const { citations } = await p.go(["--approve", "workspace_write"]);
+  assert.deepEqual(citations.filter(({ seen }) => seen).map(citationText), [
+    "n.txt:1-2",
+    "a.txt:9000-9001",
+  ]);
+  assert.equal(citations.length, 6);
+});
+
 Deno.test("what a child or an earlier run was shown counts, also in a structured answer", async () => {
   const answer = JSON.stringify({ notes: ["first\na.txt:1", { at: "b.txt:2-3 b.txt:9" }] });
   using p = agentProject({

@@ -1,8 +1,10 @@
 // The tools that change files: each turns its arguments into planned edits, and editor.ts does the rest.
 import { CtxError } from "../../base/errors.ts";
 import { lstatIfPresent } from "../../base/files.ts";
+import { lineCount } from "../../base/line_range.ts";
 import { isInside } from "../../base/paths.ts";
-import { count } from "../../base/text.ts";
+import { count, withLf } from "../../base/text.ts";
+import type { Passage } from "../../core/events.ts";
 import type { Backend, BackendSite } from "../backend.ts";
 import type { BoundTool } from "../implementation.ts";
 import { alphabetFor } from "./alphabet.ts";
@@ -16,6 +18,22 @@ function outcomeOf({ edit: { path, before, after }, places = 1 }: PlannedEdit): 
   if (before?.hash === after!.hash) return `${path} already has this text; its line ends stay`;
   const where = places > 1 ? ` in ${places} places` : "";
   return `${before ? "changed" : "created"} ${path}${where} (${after!.bytes.length} bytes)`;
+}
+
+const MAX_WRITTEN = 100;
+
+/** The lines that the model wrote, and so may cite. A text that also stands elsewhere tells nothing. */
+function written({ edit: { path }, shown, places = 1 }: PlannedEdit, texts: string[]): Passage[] {
+  return texts.filter(Boolean).map(withLf).flatMap((text) => {
+    const before = shown?.after.split(text, MAX_WRITTEN + 2).slice(0, -1) ?? [];
+    if (before.length > Math.min(places, MAX_WRITTEN)) return [];
+    let line = shown?.line ?? 1;
+    return before.map((gap) => {
+      const start_line = line + lineCount(`${gap}.`) - 1;
+      line = start_line + lineCount(`${text}.`) - 1;
+      return { path, start_line, end_line: start_line + lineCount(text) - 1 };
+    });
+  });
 }
 
 /** Some models fill in every argument, so an empty one counts as absent. */
@@ -49,7 +67,14 @@ export function textBackend(
     if (misses.length) {
       throw (await import("./failed_match.ts")).failedMatch(misses, patches.length, site.redact);
     }
-    return { planned, outcome: () => planned.map(outcomeOf).join("\n") };
+    const textsFor = ({ edit }: PlannedEdit) =>
+      "content" in args ? [args.content] : patches
+        .filter(({ path }) => planned.length === 1 || path === edit.path).map((it) => it.new_text);
+    const outcome = () => ({
+      content: planned.map(outcomeOf).join("\n"),
+      shown: planned.flatMap((each) => written(each, textsFor(each))),
+    });
+    return { planned, outcome };
   });
 }
 

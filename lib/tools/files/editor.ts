@@ -13,6 +13,7 @@ import {
   OutcomeUnknown,
   Outdated,
   type Proposal,
+  type ToolResult,
 } from "../backend.ts";
 import { sandboxFor } from "../builtin_worker.ts";
 import type { BoundTool } from "../implementation.ts";
@@ -83,7 +84,7 @@ export interface Work {
   /** A folder that goes as a whole. */
   folder?: string;
   /** What the model is told afterwards. */
-  outcome(): string;
+  outcome(): ToolResult | string;
 }
 
 /** The Worker that can write starts at the first approved call. */
