@@ -6,14 +6,7 @@ import { failure } from "./ending.ts";
 import type { ApprovalRequest, Decision, EventBody } from "./events.ts";
 import { listedAs } from "./listed_as.ts";
 import type { RunPlan } from "./plan.ts";
-import {
-  allCalls,
-  type ApprovalState,
-  isPreparation,
-  rootOf,
-  type RunState,
-  subtree,
-} from "./state.ts";
+import { type ApprovalState, isPreparation, rootOf, type RunState, subtree } from "./state.ts";
 
 type Call = Pick<ApprovalRequest, "tool" | "arguments">;
 
@@ -33,14 +26,22 @@ function isSameRequest({ request: earlier, decision }: ApprovalState, request: A
   return isSameCall(earlier, request) && effectOf(earlier) === effectOf(request);
 }
 
-/** Whether the same call, anywhere in the tree or its conversation, ended with its outcome unknown. */
+/**
+ * Whether the same call ended with its outcome unknown: anywhere in the tree, or in an earlier run of
+ * the conversation, unless a run since then has carried it out.
+ */
 function wasUnknown(plan: RunPlan, state: RunState, request: Call): boolean {
   const { incidental } = plan.tools(state.discovered).get(request.tool) ?? {};
-  return subtree(rootOf(state)).some((run) =>
-    allCalls(run).some(({ result, started }) =>
-      result?.status === "unknown" && started && isSameCall(started, request, incidental)
-    )
-  );
+  const root = rootOf(state);
+  const effects = root.inherited?.effects ?? [];
+  const latest = effects.some(({ known }) => !known) &&
+    effects.findLast(({ call }) => isSameCall(call, request, incidental));
+  return (latest && !latest.known) ||
+    subtree(root).some(({ calls }) =>
+      calls.values().some(({ result, started }) =>
+        result?.status === "unknown" && started && isSameCall(started, request, incidental)
+      )
+    );
 }
 
 /** The earlier yes, anywhere in the tree, whose `always` covers `request`. */

@@ -77,6 +77,8 @@ export function inherit(state: RunState, earlier: Inheritance): void {
   const [then, now] = [earlier, state]
     .map(({ start }) => canonicalJson(without(start as JsonObject, OWN_TO_A_RUN)));
   state.rewrittenBefore = then === now ? earlier.rewrittenBefore : state.messages.length;
+  // The provider's count holds for as long as the model, the prompt and the tools are the same.
+  if (then === now) state.measured = earlier.measured;
   state.summarizedTurns = earlier.summarizedTurns;
   state.taskAt = state.messages.length;
 }

@@ -3,11 +3,18 @@
 import { CtxError } from "../base/errors.ts";
 import { denialOf } from "./approval.ts";
 import { closeTurnIfDone } from "./conversation.ts";
-import type { Continues, RunEvent } from "./events.ts";
+import type { Continues, EventOf, RunEvent } from "./events.ts";
 import { fold } from "./fold.ts";
 import { finished } from "./result.ts";
 import { passagesShown } from "./shown.ts";
-import { allCalls, type CallState, type Inheritance, openCalls, type RunState } from "./state.ts";
+import {
+  allCalls,
+  type CallState,
+  type Effect,
+  type Inheritance,
+  openCalls,
+  type RunState,
+} from "./state.ts";
 
 const NOT_RUN = "this call did not run: the conversation went on without it";
 const RAN_LATER = "the conversation went on without this call's result. It was started, so check " +
@@ -23,7 +30,7 @@ export function pointerTo(earlier: RunState, sequence: number): Continues {
 }
 
 /** Ends a run's conversation where it stands, so that a user's message can follow. */
-function handedOver(state: RunState, { started = [] }: Continues): Inheritance {
+function handedOver(state: RunState, { started = [] }: Continues): Omit<Inheritance, "effects"> {
   for (const call of openCalls(state)) {
     const denial = denialOf(state, call.id);
     const result = started.includes(call.id)
@@ -32,17 +39,37 @@ function handedOver(state: RunState, { started = [] }: Continues): Inheritance {
     call.result = { ...result, at: state.events.at(-1)!.at };
   }
   if (state.turn) closeTurnIfDone(state);
-  const { messages, start, rewrittenBefore, summarizedTurns } = state;
+  const { messages, start, rewrittenBefore, summarizedTurns, measured } = state;
   const last = messages.at(-1);
   // Providers refuse a message with nothing in it.
   if (last?.role === "assistant" && !last.text) messages.pop();
   const shown = passagesShown(state);
-  return { messages, calls: allCalls(state), shown, start, rewrittenBefore, summarizedTurns };
+  const calls = allCalls(state);
+  return { messages, calls, shown, start, rewrittenBefore, summarizedTurns, measured };
+}
+
+/** The calls with effects in one run, whole. `unseen` ones ran after a fork, which has no result. */
+function effectsIn(events: readonly RunEvent[], unseen: readonly string[] = []): Effect[] {
+  const takesFilesBack = events[0]?.type === "run_started" && events[0].staged;
+  const started = new Map<string, EventOf<"tool_started">>();
+  return events.flatMap((event): Effect[] => {
+    if (event.type === "tool_started" && !event.repeatable) started.set(event.call_id, event);
+    if (event.type !== "tool_finished" && event.type !== "tool_reconciled") return [];
+    const call = started.get(event.call_id);
+    const outcome = event.type === "tool_finished" ? event.status : event.outcome;
+    const isUnseen = unseen.includes(event.call_id) && !(takesFilesBack && call?.contained);
+    const known = outcome !== "unknown" && !isUnseen;
+    return call && outcome !== "error" && outcome !== "not-done" ? [{ call, known }] : [];
+  });
 }
 
 /** The pointer in a run's events, if it is a follow-up. */
 export function continuesOf([start]: readonly RunEvent[]): Continues | undefined {
   return start?.type === "run_started" ? start.continues : undefined;
+}
+
+function parentOf([start]: readonly RunEvent[]): string | undefined {
+  return start?.type === "run_started" ? start.parent_id : undefined;
 }
 
 /** The conversation at `pointer`. `runs` has the events of every run on the way there, by id. */
@@ -59,8 +86,16 @@ export function inheritance(
     chain.push([at, events]);
     at = continuesOf(events);
   }
-  return chain.reduceRight<Inheritance | undefined>(
-    (inherited, [at, events]) => handedOver(fold(at.run, events, undefined, inherited), at),
-    undefined,
-  )!;
+  const children = Map.groupBy(runs.keys(), (id) => parentOf(runs.get(id)!));
+  const below = (id: string): string[] =>
+    children.get(id)?.flatMap((it) => [it, ...below(it)]) ?? [];
+  const effects: Effect[] = [];
+  return chain.reduceRight<Inheritance | undefined>((inherited, [at, events]) => {
+    const own = [at.run, ...below(at.run)]
+      .flatMap((id) => effectsIn(runs.get(id)!, id === at.run ? at.started : []));
+    for (const effect of own.sort((a, b) => Number(b.known) - Number(a.known))) {
+      effects.push(effect);
+    }
+    return { ...handedOver(fold(at.run, events, undefined, inherited), at), effects };
+  }, undefined)!;
 }

@@ -6,7 +6,7 @@ import { compaction, summaryFor, windowOf } from "./compaction.ts";
 import { failure } from "./ending.ts";
 import { REOPEN, type RunPlan, SKILL, type Tool } from "./plan.ts";
 import { allCalls, type RunState } from "./state.ts";
-import { BYTES_PER_TOKEN, estimateInput, sizeOf } from "./tokens.ts";
+import { BYTES_PER_TOKEN, estimateInput } from "./tokens.ts";
 import { budgetWarning } from "./warnings.ts";
 
 /** The tools on offer. The run's own are among them only when there is something to open. */
@@ -43,11 +43,10 @@ export function nextRequest(plan: RunPlan, state: RunState): Action {
 
   const refused = state.overflows > 0;
   const summary = (refused || window) && summaryFor(state, preamble, refused ? undefined : window);
-  const asked = summary && { role: "user", text: summary.transcript } as const;
   const allowed = allowance(
     plan,
     state,
-    () => asked ? Math.ceil(sizeOf(asked) / BYTES_PER_TOKEN) : estimateInput(state, preamble),
+    () => summary ? Math.ceil(summary.bytes / BYTES_PER_TOKEN) : estimateInput(state, preamble),
   );
   if (allowed === "wait") return { do: "wait", for: "budget" };
   if ("error" in allowed) return record(failure(state, allowed.error));
@@ -55,8 +54,13 @@ export function nextRequest(plan: RunPlan, state: RunState): Action {
   if (warning) return record(warning);
 
   const { messages, rewrittenBefore, taskAt, summarizedTurns } = state;
-  const request = summary && asked
-    ? { system: summary.system, tools: [], messages: [asked], purpose: "summary" as const }
+  const request = summary
+    ? {
+      system: summary.system,
+      tools: [],
+      messages: messages.slice(0, summary.messages),
+      purpose: "summary" as const,
+    }
     : { ...preamble, messages, outputSchema, rewrittenBefore, taskAt, summarizedTurns };
   return {
     do: "ask_model",

@@ -77,9 +77,17 @@ export interface ApprovalState {
   used?: boolean;
 }
 
+/** A call that an earlier run of the conversation, or a child of one, started. */
+export interface Effect {
+  call: EventOf<"tool_started">;
+  /** Whether the conversation knows how it ended. Within a run, those that it does not come last. */
+  known: boolean;
+}
+
 /** The conversation that a follow-up starts with. */
 export type Inheritance =
-  & Pick<RunState, "messages" | "start" | "rewrittenBefore" | "summarizedTurns">
+  & Pick<RunState, "messages" | "start" | "rewrittenBefore" | "summarizedTurns" | "measured">
+  & { effects: Effect[] }
   & { calls: CallState[]; shown: Passage[] };
 
 export interface RunState {

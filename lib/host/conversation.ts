@@ -35,6 +35,7 @@ export class Conversation implements AsyncDisposable {
   readonly #host: () => Host;
   readonly #options: ConversationOptions;
   readonly #turns: RunRecord[] = [];
+  readonly #dropped: RunRecord[] = [];
   /** The ids of the turns that were undone, and whether the model has been told. */
   readonly #undone = new Map<string, boolean>();
   #open: { session: AgentSession; plan: string } | undefined;
@@ -43,7 +44,7 @@ export class Conversation implements AsyncDisposable {
 
   private constructor(host: () => Host, readonly agent: string, options: ConversationOptions) {
     this.#host = host;
-    this.#options = options;
+    this.#options = { ...options };
     this.model = options.model;
   }
 
@@ -69,9 +70,12 @@ export class Conversation implements AsyncDisposable {
     return this.#turns;
   }
 
-  /** What all the turns have spent. */
+  /** What all the turns have spent, also those that were taken back. */
   get usage(): Usage {
-    return this.#turns.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
+    return [...this.#dropped, ...this.#turns].reduce(
+      (sum, { usage }) => addUsage(sum, usage),
+      NO_USAGE,
+    );
   }
 
   /** Whether the next turn works on a private copy. */
@@ -114,6 +118,17 @@ export class Conversation implements AsyncDisposable {
     if (this.#unfinished === undefined) return;
     this.#turns[this.#turns.length - 1] = await cancelRun(this.#host().workspace, this.#unfinished);
     this.#unfinished = undefined;
+  }
+
+  /** Leaves the latest turn out of the conversation, and gives it. Files in the workspace stay. */
+  async back(): Promise<RunRecord> {
+    await this.endTurn();
+    const last = this.#turns.pop();
+    if (!last) throw new InputError("usage", "there is no turn to take back");
+    this.#dropped.push(last);
+    // With no turn left to say so, the next one would work in place.
+    this.#options.staged ||= last.staged;
+    return last;
   }
 
   /**

@@ -6,7 +6,7 @@ import { costOf } from "../core/budgets.ts";
 import { compaction, summaryFor } from "../core/compaction.ts";
 import type { RequestedCall } from "../core/events.ts";
 import { findCall, isPreparation } from "../core/state.ts";
-import { MAX_OVERFLOWS } from "../core/summary.ts";
+import { MAX_OVERFLOWS, transcriptOf } from "../core/summary.ts";
 import { credibleUsage, sizeOf } from "../core/tokens.ts";
 import { ModelError, type ModelResponse } from "../models/model.ts";
 import { redactedReplay } from "../models/redact_replay.ts";
@@ -50,7 +50,9 @@ export async function askModel(
   await tree.commit();
   const run_id = state.id;
   const stream = redactStream(redact, (delta) => onProgress?.({ type: "text", run_id, delta }));
-  const messages = await messagesOf(tree, request.messages);
+  const whole = await messagesOf(tree, request.messages);
+  const asked = summary && { role: "user", text: transcriptOf(whole, summary.room) } as const;
+  const messages = asked ? [asked] : whole;
   let response: ModelResponse;
   try {
     response = await modelOf(state).respond({ ...request, messages }, {
@@ -74,7 +76,7 @@ export async function askModel(
   const { model } = run.plan.agent;
   const usage = STAND_INS.includes(model.provider)
     ? response.usage
-    : credibleUsage(summary ? { bytes: sizeOf(request.messages[0]!) } : state, request, response);
+    : credibleUsage(asked ? { bytes: sizeOf(asked) } : state, request, response);
   const said = {
     text: redactJson(response.text, redact),
     usage: { ...usage },

@@ -63,14 +63,14 @@ Deno.test("Ctrl-C stops a stream, a question or a program, and the chat goes on"
   await screen.answer("Approve?", "n it hangs\r");
   await screen.answer("completed", "loop\r");
   await screen.answer("fresh budgets", "fail\r");
-  await screen.answer("no such model", "fine\r/exit\r");
+  await screen.answer("no such model", "/back\rfine\r/exit\r");
   assert.equal((await screen.done).code, 0);
   assert.deepEqual([p.exists("log"), p.read("started")], [false, "x\n"]);
   assert.match(
     p.heard("tool").join("\n"),
     /did not run[^]*ended while this call was running[^]*refused this call: it hangs/,
   );
-  assert.ok(!p.heard().includes("never sent"));
+  assert.doesNotMatch(p.heard().join("\n"), /^(never sent|fail)/m);
   assert.equal(runsOf(p).at(-1).status, "completed");
   assert.deepEqual(openWorkspace(locationsOf(p)).pending(), []);
 });

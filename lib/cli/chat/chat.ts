@@ -72,7 +72,8 @@ export const chat: Handler = async (call) => {
   const isLive = canAsk();
   // Loading it here shows the config's warnings once, and not at every turn.
   call.workspace;
-  await using chat = new Chat(call, await conversationOf(call, await runToContinue(call)));
+  const continues = await runToContinue(call);
+  await using chat = new Chat(call, await conversationOf(call, { continues }));
   const inputs = isLive ? (await latestRuns(call)).map(({ input }) => withoutNotes(input)) : [];
   if (isLive) greet(chat);
   using messages = isLive

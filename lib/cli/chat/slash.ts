@@ -5,7 +5,7 @@ import { InputError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import { own } from "../../base/json.ts";
 import { suggest } from "../../base/suggest.ts";
-import { count } from "../../base/text.ts";
+import { count, oneLine } from "../../base/text.ts";
 import { CHANGE_COMMANDS } from "../changes/commands.ts";
 import { parse } from "../parse.ts";
 import { usageText } from "../runs/run_text.ts";
@@ -92,6 +92,17 @@ const COMMANDS: Record<string, Slash> = {
         (options) =>
           chat.conversation.resume({ ...options, restartMcp: words.includes("--restart-mcp") }),
       ),
+  },
+  back: {
+    help: "Leave the latest turn out of the conversation",
+    async run({ call, conversation }) {
+      const { id, input, staged, changes } = await conversation.back();
+      note(dim(`took back: ${oneLine(input, 60)}`));
+      if (staged || changes.length === 0) return;
+      note(
+        `Files stay as they are; \`${call.ctx} agent undo ${id.slice(0, 8)}\` undoes that turn.`,
+      );
+    },
   },
   new: { help: "Start a new conversation", run: (chat) => chat.startAnew() },
   help: {

@@ -1,7 +1,7 @@
 // One chat: its conversation, what goes with the next message, and how a turn is shown.
 import { count } from "../../base/text.ts";
 import type { RunRecord } from "../../core/record.ts";
-import { Conversation } from "../../host/conversation.ts";
+import { Conversation, type ConversationOptions } from "../../host/conversation.ts";
 import type { DriveOptions } from "../../host/runs.ts";
 import type { Invocation } from "../invocation.ts";
 import { noteFault } from "../report_error.ts";
@@ -11,8 +11,9 @@ import { LiveView } from "../runs/live_view.ts";
 import { citationsText, costText, statusText, usageText, waitingText } from "../runs/run_text.ts";
 import { dim, note, print, printJson } from "../terminal.ts";
 
-export function conversationOf(call: Invocation, continues?: string, model = call.text("model")) {
-  const options = { model, staged: call.has("staged"), sync: !call.has("no-sync"), continues };
+export function conversationOf(call: Invocation, given: ConversationOptions) {
+  const flags = { model: call.text("model"), staged: call.has("staged") };
+  const options = { ...flags, sync: !call.has("no-sync"), ...given };
   return Conversation.open(() => call.hostAt(), call.args[0]!, options);
 }
 
@@ -62,7 +63,8 @@ export class Chat implements AsyncDisposable {
   }
 
   async startAnew(): Promise<void> {
-    const next = await conversationOf(this.call, undefined, this.conversation.model);
+    const { model, staged } = this.conversation;
+    const next = await conversationOf(this.call, { model, staged });
     await this[Symbol.asyncDispose]();
     this.conversation = next;
   }
@@ -98,7 +100,7 @@ export class Chat implements AsyncDisposable {
       ? `${cut.tool} may or may not have had its effect. Your next message tells the model so.`
       : exitCodeOf(record) === 5
       ? "Your next message goes on with fresh budgets."
-      : "Go on with a message, or with /resume.";
+      : `Go on with a message or /resume${status === "failed" ? "; /back drops this turn" : ""}.`;
     note(dim(next));
   }
 }
