@@ -1,5 +1,6 @@
-// deno task bench [loop|batch|start|stored|children|sandbox|staging|files]... Needs GNU time; docs/performance.md has the method.
+// deno task bench [loop|batch|start|stored|children|chat|sandbox|staging|files]... Needs GNU time; docs/performance.md has the method.
 import { benchBatch } from "./batch.ts";
+import { benchChat } from "./chat.ts";
 import { benchChildren, benchStartUp, benchStoredRuns } from "./commands.ts";
 import { benchFiles } from "./files.ts";
 import { benchLoop } from "./loop.ts";
@@ -12,6 +13,7 @@ const BENCHMARKS = {
   start: benchStartUp,
   stored: benchStoredRuns,
   children: benchChildren,
+  chat: benchChat,
   sandbox: benchSandbox,
   staging: benchStaging,
   files: benchFiles,
