@@ -3,7 +3,7 @@ import { CtxError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import { portablePath } from "../../base/paths.ts";
 import type { Redact } from "../../base/secrets.ts";
-import { count } from "../../base/text.ts";
+import { count, utf8 } from "../../base/text.ts";
 import type { ToolResult } from "../backend.ts";
 import { type Fence, locate } from "../files/fence.ts";
 import { shownPath } from "../output.ts";
@@ -109,7 +109,7 @@ export async function diff(
     ? `${output.ends(redact)[0]}\n[cut: the rest is too large; ask for one path]`
     : arranged(redact(whole + newFileDiffs(fence, untracked)));
   const text = [redact(head), body].filter(Boolean).join("\n\n") || "[no changes]";
-  const page = diffPage(text, offset, maxBytes);
+  const page = diffPage(text, { offset, maxBytes, listBytes: utf8(head).length });
   const named = offset ? [] : shown.map(({ mark, name }) => ({ path: name, digest: mark }));
   return {
     content: page.content,

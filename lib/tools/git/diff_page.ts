@@ -6,7 +6,9 @@ import { fits, pageSpan } from "../output.ts";
 import { digestOf } from "../passages.ts";
 
 /** Room for the note that ends a page, and how many further pages it names. */
-const [NOTE_BYTES, MAX_NAMED] = [200, 8];
+const [NOTE_BYTES, MAX_NAMED] = [220, 8];
+/** How much of the diffs the first of several pages shows. */
+const OPENING_BYTES = 2000;
 
 /** Git puts a name with odd characters in quotes, and a tab after one with a space. */
 function pathIn(header: string): string | undefined {
@@ -44,25 +46,36 @@ function passagesIn(diff: string, from: number, to: number): Passage[] {
   ));
 }
 
-/** Where a page that starts at the byte `start` ends: after a line, unless that alone is too long. */
+/**
+ * Where a page that starts at the byte `start` ends: before a file or a hunk if one starts near its
+ * end, else after a line, unless that alone is too long.
+ */
 function pageEnd(bytes: Uint8Array, start: number, size: number): number {
   if (start + size >= bytes.length) return bytes.length;
-  const end = bytes.lastIndexOf(10, start + size - 1) + 1;
+  const near = start + size - (size >> 3);
+  // A character for each byte, so that places in the one are places in the other.
+  const tail = new TextDecoder("latin1").decode(bytes.subarray(near, start + size));
+  const opening = tail.lastIndexOf("\ndiff --git ") + 1 || tail.lastIndexOf("\n@@ ") + 1;
+  const end = opening ? near + opening : bytes.lastIndexOf(10, start + size - 1) + 1;
   return end > start ? end : start + size;
 }
 
-/** The page of `diff` at the byte `offset`. Its note names the next pages, which one turn can then read. */
+/**
+ * The page of `diff` at the byte `offset`. Its note names the next pages, which one turn can then read.
+ * The first of several holds little but the `listBytes` that name the files, since it is sent again
+ * with each later turn.
+ */
 export function diffPage(
   diff: string,
-  offset: number,
-  maxBytes: number,
+  { offset, maxBytes, listBytes }: Record<"offset" | "maxBytes" | "listBytes", number>,
 ): Required<Pick<ToolResult, "shown">> & { content: string } {
   if (offset === 0 && fits(diff, maxBytes)) {
     return { content: diff, shown: passagesIn(diff, 0, diff.length) };
   }
   const bytes = utf8(diff);
   const size = Math.max(maxBytes - NOTE_BYTES, maxBytes >> 1, 1);
-  const { text, start, end } = pageSpan(diff, offset, pageEnd(bytes, offset, size) - offset);
+  const own = offset ? size : Math.min(size, listBytes + OPENING_BYTES);
+  const { text, start, end } = pageSpan(diff, offset, pageEnd(bytes, offset, own) - offset);
   if (!text) {
     return { content: `[nothing at that offset: there are ${bytes.length} bytes]`, shown: [] };
   }
@@ -71,8 +84,8 @@ export function diffPage(
     next.push(at);
   }
   const note = `[cut: ${count(bytes.length - end, "more byte")}; go on with ${
-    next.map((at) => `offset=${at}`).join(", then ")
-  }]`;
+    next.map((at) => `offset=${at}`).join(", ")
+  }${next.length > 1 ? "; one turn can ask for them all" : ""}]`;
   const from = new TextDecoder().decode(bytes.subarray(0, start)).length;
   return {
     content: next.length ? `${text.replace(/\n$/, "")}\n${note}` : text,
