@@ -68,6 +68,7 @@ Deno.test("a diff names every changed file first, new ones too, and the rest can
     /^\[4 changed files]\nA a.lock\nM z.js\n\?\? fresh\/link\n\?\? fresh\/new.js\n\n/,
   );
   assert.match(first, /^\+last$[^]*^\+code\(\);$[^]*^\+1$/m, "a lock file comes last");
+  assert.ok(first.length < 2500, "the first page is sent again with each turn, so it is short");
   const offsets = [...first.matchAll(/offset=(\d+)/g)].map(([, at]) => Number(at));
   const turn = together(
     ...[0, ...offsets].map((offset) => call("git.diff", { base: "HEAD", offset })),
@@ -85,6 +86,34 @@ Deno.test("a diff names every changed file first, new ones too, and the rest can
   assert.match(staged, /^\[not shown: the staged changes of 1 file/);
   assert.match(fresh, /^\+code\(\);$/m);
   assert.doesNotMatch(fresh, /bin\/sh/);
+});
+
+Deno.test("the log is a line for each commit, by range and path, and can be paged", async () => {
+  const log = (args = {}) => ["git.log", args];
+  using p = repository([
+    log(),
+    log({ range: "HEAD~1..HEAD", limit: 1 }),
+    log({ path: "a" }),
+    log({ limit: 2 }),
+    log({ limit: 2, offset: 2 }),
+    log({ range: "--output=mark" }),
+    log({ path: ".env" }),
+  ]);
+  await p.sh(`git init -q; for name in a b c; do
+    touch $name; git add $name; git commit -qm "add $name" -m "Because of $name."; done`);
+  const [all, one, ofPath, first, rest, option, secret] = await p.outputs();
+  const subjects = (text) => text.match(/add \w/g).join();
+  assert.match(all, /^\w{10} \d{4}-\d\d-\d\d t: add c\n/);
+  assert.deepEqual([all, ofPath, first, rest].map(subjects), [
+    "add c,add b,add a",
+    "add a",
+    "add c,add b",
+    "add a",
+  ]);
+  assert.match(first, /go on with offset=2]$/);
+  assert.match(one, /add c\n\nBecause of c\.$/);
+  assert.match(option, /is not a commit/);
+  assert.match(secret, /credentials/);
 });
 
 Deno.test("base names only commits, and path only what may be read", async () => {

@@ -30,6 +30,17 @@ Deno.test("a program gets its argv, a minimal environment and no input", async (
   assert.equal(killed.signal, "SIGKILL");
 });
 
+Deno.test("a binding passes variables to the programs that it runs", async () => {
+  const env = { HTTPS_PROXY: "http://proxy.example.test", JAVA_HOME: { env: "JAVA_HOME" } };
+  using p = acting([["run", { argv: ["sh", "-c", "echo $HTTPS_PROXY $JAVA_HOME"] }]], {
+    files: binding("run", "builtin.process.exec", { config: { env } }),
+  });
+  const [{ stdout }] = results(
+    await p.calls([...APPROVED, "--trust"], { env: { JAVA_HOME: "/j" } }),
+  );
+  assert.equal(stdout, "http://proxy.example.test /j\n");
+});
+
 Deno.test("a call that cannot start is an error that says why", async () => {
   const cases = [
     [exec(["no such program"]), /not found/],

@@ -86,6 +86,17 @@ Deno.test("the journal shows its runs, and the paused one resumes to its end", a
   await assertWhole(p, paused.id);
 });
 
+Deno.test("a run that is paused on a command binding resumes, though the built-in tools have grown", async () => {
+  using p = project(filesIn("command/workspace"));
+  p.write(filesIn("command/state", p.stateDir));
+  const [{ id, pending }] = await p.json(["agent", "history"]);
+  assert.equal(pending[0].tool, "greet");
+  await p.ok(["agent", "approve", id]);
+  assert.equal((await p.json(["agent", "resume", id])).output, "Greeted.");
+  const { tool_invocations: [{ output }] } = await p.json(["agent", "inspect", id]);
+  assert.equal(JSON.parse(output).stdout, "Hello, world\n");
+});
+
 Deno.test("the exported run imports, and a replay names the result that has another form", async () => {
   const file = { "run.json": Deno.readFileSync(join(FIXTURES, "run.json")) };
   using p = project({ ...filesIn("workspace"), ...file });

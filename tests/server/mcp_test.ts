@@ -164,3 +164,22 @@ for (const way of WAYS) {
     });
   });
 }
+
+Deno.test("get gives a model a long document in bounded parts, which make up all of it", async () => {
+  const text = Array.from({ length: 4000 }, (_, at) => `zebra "${at}" and some more words\n`).join(
+    "",
+  );
+  using p = site("", { "docs/long.md": text });
+  await p.ok(["sync"]);
+  await using client = await connect(p, WAYS[0]);
+  const call = (name, args) => client.callTool({ name, arguments: args });
+  const [{ id }] = (await call("search", { query: "zebra" })).structuredContent.results;
+  let read = "";
+  for (let range = {}; range;) {
+    const { content, structuredContent: { body, cut } } = await call("get", { id, ...range });
+    assert.ok(content[0].text.length <= 32_768);
+    read += body;
+    range = cut && { start_line: Number(/start_line=(\d+)/.exec(cut)[1]) };
+  }
+  assert.equal(read, text);
+});
