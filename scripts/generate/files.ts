@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { FORMATS, jsonSchemaOf } from "../../lib/cli/setup/schema.ts";
 import { STARTER_FILES } from "../../lib/cli/setup/templates.ts";
-import { COMMANDS } from "../../lib/cli/tree.ts";
+import { OVERVIEW } from "../../lib/cli/tree.ts";
 import { ROOT } from "../deno.ts";
 import { cliReference } from "./cli_reference.ts";
 
@@ -26,7 +26,7 @@ async function formatted(path: string, text: string): Promise<string> {
 export async function generatedFiles(): Promise<Map<string, string>> {
   const json = (value: unknown) => JSON.stringify(value, null, 2);
   const files = new Map([
-    ["docs/cli.md", cliReference(COMMANDS)],
+    ["docs/cli.md", cliReference(OVERVIEW)],
     ["skills/context-harness-agents/assets/starter.json", json(STARTER_FILES)],
   ]);
   for (const format of Object.keys(FORMATS)) {
