@@ -8,6 +8,8 @@ const { task, answer } = job(1);
 /** Separate commands cost the same each, so this many stand for 1,000. */
 const COMMANDS = 20;
 
+const HEADING = "| | CPU ms | Wall ms | Peak MB |\n| --- | --- | --- | --- |";
+
 function row(name: string, runs: readonly Run[], times = 1): void {
   const of = (key: "cpu" | "wall") => Math.round(median(runs.map((run) => run[key])) * times);
   const peak = Math.round(median(runs.map(({ megabytes }) => megabytes)));
@@ -21,8 +23,9 @@ function promptfooPath(): string | undefined {
   console.log("promptfoo is left out: docs/performance.md says how to run it.\n");
 }
 
-export async function benchBatch(root: string, rounds: number): Promise<void> {
-  await using server = serveModel();
+/** A workspace on the mock, and the ways to run things in it. */
+function setUp(root: string) {
+  const server = serveModel();
   const url = `http://127.0.0.1:${server.addr.port}/v1`;
   layOut(root, url);
   const inputs = (length: number) => Array.from({ length }, (_, at) => `${task} Case ${at}.`);
@@ -63,6 +66,19 @@ export async function benchBatch(root: string, rounds: number): Promise<void> {
     return run(newHome(), "1,000 passed", path, "eval", ...flags);
   }
 
+  return {
+    run,
+    newHome,
+    repeated,
+    batch,
+    promptfoo,
+    [Symbol.asyncDispose]: () => server.shutdown(),
+  };
+}
+
+export async function benchBatch(root: string, rounds: number): Promise<void> {
+  await using site = setUp(root);
+  const { run, newHome, repeated, batch, promptfoo } = site;
   const path = promptfooPath();
   const [batches, commands, peers]: [Run[], Run[], Run[]] = [[], [], []];
   for (let round = 0; round < rounds; round++) {
@@ -71,12 +87,18 @@ export async function benchBatch(root: string, rounds: number): Promise<void> {
     commands.push(await run(newHome(), answer, ...single));
     if (path) peers.push(await promptfoo(path));
   }
-  console.log("| | CPU ms | Wall ms | Peak MB |\n| --- | --- | --- | --- |");
+  console.log(HEADING);
   row("A batch of 1,000", batches);
   row("1,000 commands", commands, 1000 / COMMANDS);
   if (path) row("promptfoo, 1,000 cases", peers);
+  console.log();
+}
+
+export async function benchHistory(root: string, rounds: number): Promise<void> {
+  await using site = setUp(root);
+  const { run, newHome, repeated, batch } = site;
   const [empty, full] = [newHome(), newHome()];
-  row("A batch of 100", [await batch(100)]);
+  console.log(HEADING);
   row("A batch of 10,000", [await batch(10_000, full)]);
 
   for (

@@ -1,5 +1,5 @@
-// deno task bench [loop|batch|start|stored|children|chat|sandbox|staging|files]... Needs GNU time; docs/performance.md has the method.
-import { benchBatch } from "./batch.ts";
+// deno task bench [loop|batch|history|start|stored|children|chat|sandbox|staging|files]... Needs GNU time; docs/performance.md has the method.
+import { benchBatch, benchHistory } from "./batch.ts";
 import { benchChat } from "./chat.ts";
 import { benchChildren, benchStartUp, benchStoredRuns } from "./commands.ts";
 import { benchFiles } from "./files.ts";
@@ -10,6 +10,7 @@ import { benchStaging } from "./staging.ts";
 const BENCHMARKS = {
   loop: benchLoop,
   batch: benchBatch,
+  history: benchHistory,
   start: benchStartUp,
   stored: benchStoredRuns,
   children: benchChildren,
