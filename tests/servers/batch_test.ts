@@ -1,10 +1,11 @@
-// A staged batch with checks, killed at any moment: as it starts, copies, edits, checks or cleans up.
+// A staged batch with checks: killed as it starts, copies, edits, checks or cleans up, and on PostgreSQL.
 import assert from "node:assert/strict";
 import { batchProject, inputOf, numbered, on, turnsOf } from "../batch/support.ts";
 import { openWorkspace } from "../../lib/mod.ts";
 import { locationsOf } from "../support/agents.ts";
 import { mockChat } from "../support/mock_chat.ts";
 import { random } from "../support/random.ts";
+import { postgresServer } from "./fleet/postgres.ts";
 
 const [TOTAL, CONCURRENCY, KILLS] = [60, 3, Number(Deno.env.get("KILLS") ?? 15)];
 
@@ -44,4 +45,20 @@ Deno.test("a staged batch that is killed at random times runs and edits each cas
   const { runs, model_turns } = workspace.usage().total;
   assert.deepEqual([runs, model_turns, p.read("a.txt")], [TOTAL, TOTAL * 2, "port 4711\n"]);
   assert.ok(mock.requests.length <= TOTAL * 2 + killed * CONCURRENCY);
+});
+
+Deno.test("a batch goes on, is checked and is read back from PostgreSQL too", async () => {
+  await using pg = await postgresServer();
+  const cases = numbered(20).map((it) => ({
+    ...it,
+    expect: { check: ["test", it.id, "!=", "case 7"] },
+  }));
+  using p = batchProject({ a: {} }, cases);
+  p.env.CTX_JOURNAL_URL = await pg.database();
+  const go = (...flags) => p.batch(["--key", "k", "--concurrency", "10", ...flags], { code: 1 });
+  const odd = await go("--shard", "1/2");
+  const { results, summary } = await go();
+  assert.deepEqual(results.filter((_, at) => at % 2 === 0), odd.results);
+  assert.deepEqual([summary.passed, results[6].outcome], [19, "failed"]);
+  assert.equal((await p.json(["agent", "usage"])).total.runs, 20);
 });
