@@ -20,7 +20,9 @@ async function makeRepository(root: string, files: number): Promise<void> {
     const lines = Array.from({ length: 10 << below(6) }, () => line().join(" "));
     Deno.writeTextFileSync(join(folder, `${n}.txt`), lines.join("\n"));
   }
-  const commit = "git init -q; git add -A; git -c user.name=b -c user.email=b@b commit -qm all";
+  const commit =
+    "git init -q; git config gc.auto 0; git config maintenance.auto false; git add -A\n" +
+    "git -c user.name=b -c user.email=b@b commit -qm all";
   await timed(["sh", "-ec", `${commit}; git gc -q`], root);
 }
 

@@ -1,8 +1,9 @@
 // A staged run's base: the workspace's files when it began. The journal holds their names and hashes.
 // Their bytes lie in a pack beside the copy, in the same order, and can be had again from any checkout.
+import { hash } from "node:crypto";
 import * as z from "zod/mini";
+import { sleep } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
-import { digest } from "../base/hash.ts";
 import { isMissing } from "../base/paths.ts";
 import { utf8 } from "../base/text.ts";
 import { SYMLINK } from "../core/changes.ts";
@@ -16,12 +17,12 @@ const baseSchema = z.array(z.tuple([z.string(), fileMode, z.int().check(z.gte(0)
 
 export type Base = [path: string, mode: number, size: number, hash: string][];
 
-/** Hashing runs on other threads. This bounds what waits for it. */
+/** After this much, timers and signals get their turn. */
 const BATCH_BYTES = 8 << 20;
 
-/** 128 bits tell any two files apart, and halve the list. */
-export async function shortHash(bytes: Uint8Array): Promise<string> {
-  return (await digest(bytes)).slice(0, 32);
+/** 128 bits tell any two files apart. Web Crypto would hand each small file to another thread. */
+export function shortHash(bytes: Uint8Array): string {
+  return hash("sha256", bytes).slice(0, 32);
 }
 
 export function encodeBase(base: Base): Uint8Array {
@@ -50,7 +51,7 @@ export async function copyBase(
   const { pack, entries, walker: { root: copy } } = snapshot;
   const base: Base = [];
   const unread = [...unreadable];
-  let [hashing, waiting] = [[] as Promise<unknown>[], 0];
+  let copied = 0;
   for (const folder of folders) Deno.mkdirSync(`${copy}/${folder}`);
   for (const path of files) {
     const [from, to] = [`${root}/${path}`, `${copy}/${path}`];
@@ -71,14 +72,11 @@ export async function copyBase(
     if (mode !== SYMLINK) Deno.utimeSync(to, info.mtime!, info.mtime!);
     const slot = content && pack.add(content.bytes);
     entries.set(path, { mode, slot, stamp: stampOf(Deno.lstatSync(to)) });
-    const row: Base[number] = [path, mode, slot?.size ?? info.size, ""];
-    base.push(row);
-    if (content) hashing.push(shortHash(content.bytes).then((hash) => row[3] = hash));
-    if ((waiting += row[2] + 4096) < BATCH_BYTES) continue;
-    await Promise.all(hashing);
-    [hashing, waiting] = [[], 0];
+    base.push([path, mode, slot?.size ?? info.size, content ? shortHash(content.bytes) : ""]);
+    if ((copied += info.size + 4096) < BATCH_BYTES) continue;
+    copied = 0;
+    await sleep(0);
     signal?.throwIfAborted();
   }
-  await Promise.all(hashing);
   return { base, unread };
 }

@@ -14,9 +14,6 @@ import { contentAt } from "./transaction.ts";
 /** Gives exactly the bytes that a hash names. */
 export type ReadBlob = (hash: string) => Promise<Uint8Array>;
 
-/** How many files are hashed side by side. */
-const BATCH = 32;
-
 /** The length of a base's pack. */
 export function packedSize(base: Base): number {
   return base.reduce((sum, [, , size, hash]) => sum + (hash ? size : 0), 0);
@@ -47,28 +44,26 @@ export async function rebuild(
   for (const path of latest.keys()) if (whyUnwritable(fence, path)) latest.delete(path);
   const lacking: string[] = [];
 
-  async function recover([path, mode, size, hash]: Base[number], offset: number) {
+  function recover([path, mode, size, hash]: Base[number], offset: number) {
     const slot = hash ? { offset, size } : undefined;
     if (whyUnreadable(fence, path)) return;
     entries.set(path, { mode, slot });
-    const isPacked = slot && offset + size <= packed && await shortHash(pack.read(slot)) === hash;
+    const isPacked = slot && offset + size <= packed && shortHash(pack.read(slot)) === hash;
     if (isPacked) return;
     const info = lstatIfPresent(`${fence.root}/${path}`);
     if (!info || kindOf(modeOf(info)) !== kindOf(mode)) return void lacking.push(path);
     if (!slot) return void (info.isFile && info.size === size || lacking.push(path));
     const content = contentAt(fence.root, path);
-    if (content && await shortHash(content.bytes) === hash) pack.write(slot, content.bytes);
+    if (content && shortHash(content.bytes) === hash) pack.write(slot, content.bytes);
     else lacking.push(path);
   }
 
   const packed = pack.length;
-  let [offset, batch] = [0, [] as Promise<void>[]];
+  let offset = 0;
   for (const row of base) {
-    if (!latest.has(row[0])) batch.push(recover(row, offset));
+    if (!latest.has(row[0])) recover(row, offset);
     if (row[3]) offset += row[2];
-    if (batch.length === BATCH) await Promise.all(batch.splice(0));
   }
-  await Promise.all(batch);
   if (lacking.length) throw baseChanged(lacking);
 
   for (const { path, after, after_mode: mode = 0o644 } of latest.values()) {
