@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { project, ROOT, snapshot } from "../support/project.ts";
 
 Deno.test("actionlint accepts this repository's workflows and the examples'", async () => {
-  const files = [".github/workflows", "examples/ci/workflows"]
+  const files = [".github/workflows", "examples/ci/workflows", "examples/fleet/workflows"]
     .flatMap((folder) => Object.keys(snapshot(join(ROOT, folder))));
   using p = project();
   await p.ok(files, { bin: "actionlint", cwd: ROOT });

@@ -56,7 +56,12 @@ export function agentProject(agents, { config, files } = {}) {
 }
 
 /** What the library needs to open a {@link project} without touching the real home folder. */
-export const locationsOf = ({ root, globalDir, stateDir }) => ({ cwd: root, globalDir, stateDir });
+export const locationsOf = ({ root, globalDir, stateDir, env }) => ({
+  cwd: root,
+  globalDir,
+  stateDir,
+  journalUrl: env?.CTX_JOURNAL_URL ?? "",
+});
 
 /** What `workspace.read` gives for a file of one line. */
 export const wholeLine = (text) => `1\t${text}\n[lines 1-1 of 1]`;
