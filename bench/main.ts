@@ -1,8 +1,9 @@
-// deno task bench [loop|batch|history|start|stored|children|chat|sandbox|staging|files]... Needs GNU time; docs/performance.md has the method.
+// deno task bench [loop|batch|history|start|stored|children|chat|sandbox|staging|files|fleet]... Needs GNU time; docs/performance.md has the method.
 import { benchBatch, benchHistory } from "./batch.ts";
 import { benchChat } from "./chat.ts";
 import { benchChildren, benchStartUp, benchStoredRuns } from "./commands.ts";
 import { benchFiles } from "./files.ts";
+import { benchFleet } from "./fleet.ts";
 import { benchLoop } from "./loop.ts";
 import { benchSandbox } from "./sandbox.ts";
 import { benchStaging } from "./staging.ts";
@@ -18,6 +19,7 @@ const BENCHMARKS = {
   sandbox: benchSandbox,
   staging: benchStaging,
   files: benchFiles,
+  fleet: benchFleet,
 };
 const rounds = Number(Deno.env.get("ROUNDS") ?? 5);
 
