@@ -47,6 +47,8 @@ Deno.test("extractive searches, opens and quotes the passage with its lines", as
 Deno.test("extractive marks a stale source", async () => {
   const stale = (call) => retrieval(call).replace('"snippet"', '"stale":true,"snippet"');
   assert.match((await ask([SEARCH, GET], stale)).text, /net.md:5-7 \(changed since it was/);
+  const behind = () => '{"results":[],"warning":"These results may be stale"}';
+  assert.match((await ask([SEARCH, GET], behind)).text, /Note: These results may be stale$/);
 });
 
 Deno.test("extractive passes only the arguments that a tool has", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { noNamespaces, READ_ONLY_INDEX, within } from "../support/namespace.ts";
 import { project } from "../support/project.ts";
 
 const FILLER = Array.from({ length: 150 }, (_, i) => `def helper_${i}(a):\n    return a\n\n`)
@@ -28,3 +29,16 @@ Deno.test("the offline answer quotes code, the manual or the README, as the ques
   assert.match(await firstQuote("How do I retry an upload?"), /^\[1\] docs\/guide.md/);
   assert.match(await firstQuote("What does this project do?"), /^\[1\] README.md:1-3\n> # Ferry/);
 });
+
+Deno.test(
+  "a run's search says when the index cannot be written",
+  { ignore: noNamespaces },
+  async () => {
+    using p = project({ "a.md": "A zebra." });
+    await p.ok(["init"]);
+    await p.ok(["sync"]);
+    const { stdout } = await within(p, READ_ONLY_INDEX)
+      .run(["agent", "run", "project-researcher", "zebra", "--model", "offline"]);
+    assert.match(stdout, /> A zebra[^]*Note: These results may be stale/);
+  },
+);

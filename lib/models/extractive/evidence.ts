@@ -67,6 +67,7 @@ export function gatherEvidence({ messages, tools }: ModelRequest): Evidence {
       const results = Array.isArray(value.results) ? value.results : [];
       const found = results.flatMap((result, rank) => hitOf(result, rank, tool));
       for (const hit of found) if (!hits.has(hit.id)) hits.set(hit.id, hit);
+      if (typeof value.warning === "string") failures.push(oneLine(value.warning, 300));
       if (value.cut && !found.length) {
         failures.push(`${tool} was cut short: raise max_output_bytes`);
       }

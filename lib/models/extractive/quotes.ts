@@ -15,6 +15,8 @@ const MAX_OPENED = 5;
 const WHOLE_PROJECT = new Set(termsOf("project repo repository codebase"));
 const OVERVIEW = new Set(termsOf("overview purpose summarize summary describe explain give"));
 const README = /(^|\/)readme[^/]*$/i;
+/** A README's tags, links and directives. */
+const MARKUP = /<[^<>]*>|\[[^[\]]*\]|^\s*(\.\. |:\w+:).*/gm;
 /** Whoever asks how to do something wants the manual. */
 const HOW_TO = /\b(how to|(do|can|should) (I|we))\b/i;
 const ASKS_FOR_CODE =
@@ -46,7 +48,7 @@ export function worthOpening(question: string, hits: readonly Hit[]): Hit[] {
 /** The README's first paragraphs that are more than badges and links. */
 function introduction(hits: readonly Hit[]): Passage[] {
   const readme = topmostReadme(hits);
-  const hasSentence = ({ text }: Passage) => /^[^\s<[.].*( \p{L}+){4}/mu.test(text);
+  const hasSentence = ({ text }: Passage) => /\p{L}( \p{L}+){4}/u.test(text.replace(MARKUP, "|"));
   return readme ? paragraphs(readme).filter(hasSentence).slice(0, 2) : [];
 }
 

@@ -28,6 +28,7 @@ export class RunIndex implements FreshIndex {
   async start(signal?: AbortSignal): Promise<string[]> {
     const faults = await this.#refresher.start({ signal, embed: this.options.embed });
     for (const source of this.#refresher.sources) source.isTold = true;
+    this.#faults = Promise.resolve(faults);
     return faults;
   }
 
