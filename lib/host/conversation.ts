@@ -3,7 +3,7 @@
 import { InputError } from "../base/errors.ts";
 import { fingerprint } from "../base/hash.ts";
 import type { RunRecord } from "../core/record.ts";
-import { addUsage, NO_USAGE, type Usage } from "../core/state.ts";
+import { addUsage, isPreparation, NO_USAGE, type Usage } from "../core/state.ts";
 import { withNote } from "../models/additions.ts";
 import { planIdentity } from "../resolve/identity.ts";
 import type { DriveOptions, RunOptions } from "../runtime/options.ts";
@@ -38,7 +38,7 @@ export class Conversation implements AsyncDisposable {
   readonly #dropped: RunRecord[] = [];
   /** The ids of the turns that were undone, and whether the model has been told. */
   readonly #undone = new Map<string, boolean>();
-  #open: { session: AgentSession; plan: string } | undefined;
+  #open: { session: AgentSession; plan: string; started: Set<string> } | undefined;
   /** The latest turn, if it was taken here and could still resume. */
   #unfinished: string | undefined;
 
@@ -91,11 +91,11 @@ export class Conversation implements AsyncDisposable {
   /** Takes a turn. One that was stopped here is ended first, so that nothing resumes it later. */
   async say(input: string, options: TurnOptions = {}): Promise<RunRecord> {
     checkInput(input, options.runKey);
-    const record = await this.#inSession(options, async (session) => {
+    const record = await this.#inSession(options, async (session, approvals) => {
       await this.endTurn();
       const last = this.#turns.at(-1);
       const continues = last && { runId: last.id };
-      return await session.run(this.#withUndone(input), { ...options, continues });
+      return await session.run(this.#withUndone(input), { ...options, approvals, continues });
     });
     for (const id of this.#undone.keys()) this.#undone.set(id, true);
     this.#turns.push(record);
@@ -108,7 +108,10 @@ export class Conversation implements AsyncDisposable {
     if (!last || last.status === "completed") {
       throw new InputError("usage", "no turn is unfinished", { hint: "send a message" });
     }
-    const record = await this.#inSession(options, (session) => session.resume(last.id, options));
+    const record = await this.#inSession(
+      options,
+      (session, approvals) => session.resume(last.id, { ...options, approvals }),
+    );
     this.#turns[this.#turns.length - 1] = record;
     return this.#stopped(record);
   }
@@ -177,28 +180,46 @@ export class Conversation implements AsyncDisposable {
     return withNote(input, `The user undid your latest changes, so read these again: ${named}`);
   }
 
+  /** Gives `drive` the session for today's plan, and the way to settle approvals in it. */
   async #inSession(
-    { signal, onProgress }: DriveOptions,
-    drive: (session: AgentSession) => Promise<RunRecord>,
+    { signal, onProgress, approvals }: DriveOptions,
+    drive: (session: AgentSession, approvals: DriveOptions["approvals"]) => Promise<RunRecord>,
   ): Promise<RunRecord> {
     const { agent, model } = this;
     const host = this.#host();
     const resolved = planOf(host, agent, model);
     const plan = fingerprint([planIdentity(resolved), host.workspace.config, model ?? null]);
-    const options = { sync: this.#options.sync, staged: this.staged, model, signal, onProgress };
     if (this.#open?.plan === plan) {
       await host.consent.require(resolved.reach);
       await this.#open.session.filesChanged();
-    } else {
-      await this[Symbol.asyncDispose]();
-      this.#open = { plan, session: new AgentSession(host, agent, options) };
+      return await drive(this.#open.session, askingOnce(approvals, this.#open.started));
     }
+    await this[Symbol.asyncDispose]();
+    const options = { sync: this.#options.sync, staged: this.staged, model, signal, onProgress };
+    this.#open = { plan, session: new AgentSession(host, agent, options), started: new Set() };
     try {
-      return await drive(this.#open.session);
+      return await drive(this.#open.session, askingOnce(approvals, this.#open.started));
     } catch (error) {
       // A session that could not open would give the same error for good.
       await this[Symbol.asyncDispose]();
       throw error;
     }
   }
+}
+
+/** A server stays up between turns, so the yes to its start is not asked for again. */
+function askingOnce(
+  approvals: DriveOptions["approvals"],
+  started: Set<string>,
+): DriveOptions["approvals"] {
+  if (typeof approvals !== "function") return approvals;
+  return async (call, signal) => {
+    if (!isPreparation(call.call_id)) return await approvals(call, signal);
+    if (started.has(call.call_id)) {
+      return { approved: true, via: "always", reason: "it was started in an earlier turn" };
+    }
+    const answer = await approvals(call, signal);
+    if ((typeof answer === "object" ? answer.approved : answer) === true) started.add(call.call_id);
+    return answer;
+  };
 }

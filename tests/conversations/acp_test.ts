@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { openWorkspace } from "../../lib/mod.ts";
 import { diffContent, fenced } from "../../lib/server/acp/content.ts";
 import { unifiedDiff } from "../../lib/tools/files/unified_diff.ts";
-import { binding, locationsOf } from "../support/agents.ts";
+import { agentProject, binding, call, locationsOf } from "../support/agents.ts";
 import { until } from "../support/project.ts";
 import { editorOf, PIXEL, talker } from "./support.ts";
 
@@ -148,4 +148,39 @@ Deno.test("a diff reaches an editor whole, or as text; and text cannot leave its
   assert.match(shown("", "line\n".repeat(99_999))[0].content.text, /\[cut: the diff has/);
   assert.match(shown("gone\n", "", "/dev/null")[0].content.text, /\+\+\+ \/dev\/null/);
   assert.equal(fenced("```\n![](x)\u202e"), "````\n```\n![](x)\\u202e\n````");
+});
+
+Deno.test("a child's edits, moves and deletions are each shown before they are allowed", async () => {
+  const edits = ["one", "two é"].map((path) => ({ path, old_text: "a", new_text: "b" }));
+  const permissions = { mode: "workspace-write" };
+  using p = agentProject({
+    boss: {
+      tools: ["agent.invoke"],
+      delegation: { allow: ["child"] },
+      permissions,
+      turns: [call("agent.invoke", { agent: "child", input: "tidy" }), "boss done"],
+    },
+    child: {
+      tools: ["workspace.patch", "workspace.move", "workspace.delete"],
+      permissions,
+      turns: [
+        call("workspace.patch", { edits }),
+        call("workspace.move", { from: "one", to: "three" }),
+        call("workspace.delete", { path: "three" }),
+        "child done",
+      ],
+    },
+  }, { files: { one: "a\n", "two é": "a\r\n" } });
+  await using editor = await editorOf(p);
+  await editor.open();
+  await editor.say("go");
+  const [patch, move, removal] = editor.asked.map(({ toolCall }) => toolCall);
+  assert.deepEqual(
+    patch.content,
+    edits.map(({ path }) => ({ type: "diff", path: p.path(path), oldText: "a\n", newText: "b\n" })),
+  );
+  assert.deepEqual([move.kind, removal.title], ["move", "child: workspace.delete `three`"]);
+  assert.match(JSON.stringify(move.content), /one.*three/);
+  assert.match(removal.content[0].content.text, /^-b$/m);
+  assert.deepEqual([editor.text(), p.exists("three")], ["boss done", false]);
 });

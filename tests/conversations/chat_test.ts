@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { openWorkspace } from "../../lib/mod.ts";
-import { binding, locationsOf } from "../support/agents.ts";
+import { isAlive, unruly } from "../mcp/support.ts";
+import { binding, call, locationsOf } from "../support/agents.ts";
 import { until } from "../support/project.ts";
 import { onTerminal } from "../support/pty.ts";
 import { PIXEL, talker } from "./support.ts";
@@ -158,4 +159,21 @@ Deno.test("each turn has today's agent and today's files in its index", async ()
   p.write({ [file]: p.read(file).replace("nowhere", "b").replace("Do the task.", "Be new.") });
   const last = await conversation.say("go on");
   assert.deepEqual([last.output, conversation.turns.length], ["last", 3]);
+});
+
+Deno.test("an MCP server is approved once, outlives a bad message, and ends with the chat", async () => {
+  const echo = call("mcp.s.echo");
+  using p = unruly(["echo"], [echo, "one", echo]);
+  const screen = onTerminal(p, ["agent", "chat", "worker"]);
+  await screen.answer("> ", "go\r");
+  await screen.answer("Approve?", "y\r");
+  await screen.answer("Approve?", "y\r");
+  p.write({ "bad.bin": "\0" });
+  await screen.answer("completed", "/attach bad.bin\rlook\r");
+  await screen.answer("binary data", "/attach\ragain\r");
+  await screen.answer("asks to run mcp.s.echo", "");
+  await screen.answer("Approve?", "y\r");
+  await screen.answer("completed", CTRL_D);
+  assert.equal((await screen.done).code, 0);
+  assert.deepEqual([p.heard("tools/call").length, p.pids().map(isAlive)], [2, [false]]);
 });

@@ -1,6 +1,6 @@
 // An editor's prompt as a run's input and attachments.
 import { basename } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { InputError } from "../../base/errors.ts";
 import { isInside, isSecretName, portablePath, realPathIfVisible } from "../../base/paths.ts";
@@ -39,7 +39,9 @@ export function promptOf(blocks: readonly ContentBlock[], root: string) {
     if (block.type === "image") return attached(decoded(`image-${attach.length + 1}`, block.data));
     const { resource } = block;
     const name = nameOf(resource.uri, root);
-    if (`${resource.uri}/${name}`.split(/[/#?]/).some(isSecretName)) {
+    // The folders above the workspace say nothing of a file in it.
+    const path = resource.uri.replace(pathToFileURL(root).href, "");
+    if (`${path}/${name}`.split(/[/#?]/).some(isSecretName)) {
       throw refusal(`${name}: it may hold credentials`, "if it holds none, paste its text");
     }
     if (!("text" in resource)) return attached(decoded(name, resource.blob));

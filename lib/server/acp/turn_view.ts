@@ -119,11 +119,13 @@ export class TurnView {
   /** The editor's person decides. Anything but one of the offered answers approves nothing. */
   approvals: ApprovalHandler = async (call, signal) => {
     const { diff, warning, arguments: args } = call;
-    const what = diff
-      ? diffContent(diff, this.#workspace.root)
-      : [asContent(fenced(JSON.stringify(args, null, 2), "json"))];
-    const content = warning ? [...what, asContent(fenced(warning))] : what;
-    const toolCall = { ...this.#shown(call), content };
+    const shown = this.#shown(call);
+    const content = diff ? diffContent(diff, this.#workspace.root) : [];
+    if (!diff || shown.kind !== "edit") {
+      content.push(asContent(fenced(JSON.stringify(args, null, 2), "json")));
+    }
+    if (warning) content.push(asContent(fenced(warning)));
+    const toolCall = { ...shown, content };
     if (!this.#open.has(toolCall.toolCallId)) this.#announce(toolCall);
     await this.#sent;
     const { outcome } = await this.#editor.ask({ toolCall, options: OPTIONS }, signal);

@@ -58,8 +58,8 @@ Deno.test("acpx cancels a program, and a later process goes on with the session"
     client cancel
     wait
     while pgrep -f 'serv[e] acp$' >/dev/null; do sleep 0.1; done
-    client --ttl 0.2 --format quiet prompt again`);
-  assert.match(stdout, /"stopReason":"cancelled"[^]*second turn/);
+    client --ttl 0.2 --format json prompt again`);
+  assert.match(stdout, /"stopReason":"cancelled"[^]*"session\/(resume|load)"[^]*second turn/);
   const [second, first] = await p.json(["agent", "history"]);
   assert.deepEqual([first.status, second.continues], ["cancelled", first.id]);
   assert.equal(p.read("started"), "x\n");
