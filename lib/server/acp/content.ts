@@ -40,9 +40,15 @@ function sideOf(lines: readonly string[], other: string): string {
   }).join("");
 }
 
-/** A unified diff as the editor's own diffs, one for each hunk; as text if those would not say all. */
+/** A unified diff as the editor's own diffs, one for each hunk. */
 export function diffContent(diff: string, root: string): ToolCallContent[] {
-  const asText = () => [asContent(fenced(diff, "diff"))];
+  return diff.split(/(?<=\n)(?=diff --git )/).flatMap((part) => fileContent(part, root));
+}
+
+/** What the editor's diffs cannot say whole, such as a deletion or a cut diff, goes as text. */
+function fileContent(part: string, root: string): ToolCallContent[] {
+  const asText = () => [asContent(fenced(part, "diff"))];
+  const diff = part.replace(/^diff --git [^\n]*\n/, "");
   if (!diff.startsWith("--- ") || /\n[^-+ @\\\n]/.test(diff)) return asText();
   let files;
   try {

@@ -59,8 +59,12 @@ Deno.test("acpx cancels a program, and a later process goes on with the session"
     wait
     while pgrep -f 'serv[e] acp$' >/dev/null; do sleep 0.1; done
     client --ttl 0.2 --format json prompt again`);
-  assert.match(stdout, /"stopReason":"cancelled"[^]*"session\/(resume|load)"[^]*second turn/);
+  assert.match(stdout, /"stopReason":"cancelled"[^]*"session\/(resume|load)"[^]*"end_turn"/);
   const [second, first] = await p.json(["agent", "history"]);
-  assert.deepEqual([first.status, second.continues], ["cancelled", first.id]);
+  assert.deepEqual([first.status, second.continues, second.output], [
+    "cancelled",
+    first.id,
+    "second turn",
+  ]);
   assert.equal(p.read("started"), "x\n");
 });
