@@ -22,6 +22,8 @@ async function makeTree(root: string, files: number, linesInEach: number): Promi
     "node_modules/\n/dist\n*.log\n*.py[cod]\n.cache/\ncoverage/\n.DS_Store\n*.tmp\n",
   );
   await timed(["git", "init", "-q"], root);
+  await timed(["git", "add", "--intent-to-add", "."], root);
+  Deno.writeTextFileSync(join(root, "debug.log"), "");
   return root;
 }
 
@@ -66,6 +68,15 @@ const JOBS: Record<string, (root: string) => Promise<Pair>> = {
       () => run(root, [["workspace.search", { query }]]),
       "`rg -F`",
       () => timed(["rg", "-nF", query, "."], root),
+    ];
+  },
+  async "`workspace.search` by pattern, 20,000 files"(root) {
+    await makeTree(root, 20_000, 80);
+    const query = String.raw`const \w+ = compute\(123456\d,`;
+    return [
+      () => run(root, [["workspace.search", { query, regex: true }]]),
+      "`rg`",
+      () => timed(["rg", "-n", query, "."], root),
     ];
   },
   async "`workspace.list`, 50,000 files"(root) {

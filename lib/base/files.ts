@@ -24,8 +24,16 @@ export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
   }
 }
 
-/** Reads a regular file of at most `maxBytes`. A FIFO or a device is refused before it can block. */
-export function readBytes(path: string, maxBytes: number = MIB, shown: string = path): Uint8Array {
+/**
+ * Reads a regular file of at most `maxBytes`. A FIFO or a device is refused before it can block.
+ * `allocate` makes the array that it is read into.
+ */
+export function readBytes(
+  path: string,
+  maxBytes: number = MIB,
+  shown: string = path,
+  allocate?: (size: number) => Uint8Array,
+): Uint8Array {
   const info = statIfPresent(path);
   if (!info) {
     throw new InputError("not_found", `${shown} does not exist`, { hint: "check the path" });
@@ -39,7 +47,22 @@ export function readBytes(path: string, maxBytes: number = MIB, shown: string = 
       hint: "make the file smaller, or split it",
     });
   }
-  return Deno.readFileSync(path);
+  if (!allocate) return Deno.readFileSync(path);
+  // One byte more, to tell a file whose size has changed meanwhile.
+  const bytes = allocate(info.size + 1);
+  using file = Deno.openSync(path);
+  const read = readInto(file, bytes);
+  return read.length === info.size ? read : readBytes(path, maxBytes, shown);
+}
+
+/** Reads until a regular file ends or `buffer` is full, and gives the part that was filled. */
+export function readInto(file: Deno.FsFile, buffer: Uint8Array): Uint8Array {
+  let size = 0;
+  // A regular file gives less than was asked for only at its end or, over a network, in whole blocks.
+  for (let read; size < buffer.length && size % 512 === 0; size += read) {
+    if (!(read = file.readSync(size ? buffer.subarray(size) : buffer))) break;
+  }
+  return buffer.subarray(0, size);
 }
 
 /** Reads UTF-8, or what a byte order mark names, giving LF line ends. Bad bytes become U+FFFD. */

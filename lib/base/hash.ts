@@ -27,7 +27,14 @@ export function fingerprint(value: unknown): string {
   return sha256Hex(canonicalJson(value)).slice(0, 32);
 }
 
-/** SHA-256 in hex, for bulk data. */
+/** Below the one size, handing bytes to another thread costs more than hashing; above the other, copying. */
+const [FEW_BYTES, MANY_BYTES] = [4096, 16_000_000];
+
+/** SHA-256 in hex, for data of any size. */
 export async function digest(bytes: Uint8Array): Promise<string> {
+  if (bytes.length < FEW_BYTES) return sha256Hex(bytes);
+  if (bytes.length > MANY_BYTES) {
+    return (await import("node:crypto")).createHash("sha256").update(bytes).digest("hex");
+  }
   return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as BufferSource)).toHex();
 }

@@ -87,15 +87,23 @@ const KEY = /\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|keytab|tfstate)$/i;
 /** What an editor or a person adds to the name of a copy. */
 const COPY = /(~|\.(bak|backup|old|orig|save|sw[op]))$/i;
 
-let secretName: RegExp | undefined;
+/** Trying `*.pem` from a name's start is several times slower than looking at its end. */
+let secretName: [whole: RegExp, end: RegExp] | undefined;
+
+function secretPatterns(): [whole: RegExp, end: RegExp] {
+  const anyOf = (names: string[]) => names.join("|").replaceAll(".", "\\.").replaceAll("*", ".*");
+  const { whole = [], end = [] } = Object.groupBy(
+    SECRET_NAMES,
+    (name) => name.lastIndexOf("*") === 0 ? "end" : "whole",
+  );
+  const ends = end.map((name) => name.slice(1));
+  return [new RegExp(`^(${anyOf(whole)})$`, "is"), new RegExp(`(${anyOf(ends)})$`, "i")];
+}
 
 /** Whether a file or folder name is one that usually holds credentials, or a copy of one. */
 export function isSecretName(name: string): boolean {
-  secretName ??= new RegExp(
-    `^(${SECRET_NAMES.join("|").replaceAll(".", "\\.").replaceAll("*", ".*")})$`,
-    "is",
-  );
+  const [whole, end] = secretName ??= secretPatterns();
   const plain = name.replace(COPY, "");
-  return secretName.test(plain) &&
+  return (whole.test(plain) || end.test(plain)) &&
     (KEY.test(plain) || !TEMPLATE.test(plain) && !SOURCE.test(plain));
 }

@@ -1,6 +1,7 @@
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 
 const encoder = new TextEncoder();
+const decoders = new Map<string, TextDecoder>();
 
 /** The UTF-8 bytes of `text`. */
 export function utf8(text: string): Uint8Array<ArrayBuffer> {
@@ -8,8 +9,11 @@ export function utf8(text: string): Uint8Array<ArrayBuffer> {
 }
 
 /** One array with the bytes of all `parts`. */
-export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
+export function joinBytes(
+  parts: readonly Uint8Array[],
+  allocate = (size: number): Uint8Array => new Uint8Array(size),
+): Uint8Array {
+  const whole = allocate(parts.reduce((sum, { length }) => sum + length, 0));
   parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
   return whole;
 }
@@ -43,7 +47,7 @@ function faultIn(bytes: Uint8Array, text: string, encoding: string): string | un
  */
 export function decodeText(bytes: Uint8Array, label = "utf-8"): DecodedText {
   const marked = getBOMEncoding(bytes);
-  const decoder = new TextDecoder(marked ?? label);
+  const decoder = decoders.getOrInsertComputed(marked ?? label, (name) => new TextDecoder(name));
   const [text, { encoding }] = [decoder.decode(bytes), decoder];
   return { text, encoding, bom: marked !== null, fault: faultIn(bytes, text, encoding) };
 }

@@ -1,5 +1,6 @@
 // The form in which bytes are stored: a line of JSON that lists where secrets were cut out, then
 // the rest. The secrets are put back from the environment, and the hash proves the result.
+import { withBlobHeader } from "../base/blob_bytes.ts";
 import { CtxError } from "../base/errors.ts";
 import { digest, sha256Hex } from "../base/hash.ts";
 import type { SecretForm } from "../base/secrets.ts";
@@ -29,18 +30,34 @@ function spellingsOf(secrets: readonly SecretForm[]): Map<string, Uint8Array[]> 
   );
 }
 
+/** How much of a blob is searched at a time, so that it is never held as text. */
+const SEARCHED_BYTES = 65_536;
+
+/** Each place at which `bytes` hold a secret. Some may overlap, or come twice. */
+function secretsIn(bytes: Uint8Array, secrets: readonly SecretForm[]) {
+  const sought = [...spellingsOf(secrets)].flatMap(([name, spellings]) =>
+    spellings.map((spelled, spelling) => ({ name, spelling, text: bytewise(spelled) }))
+  );
+  const overlap = Math.max(0, ...sought.map(({ text }) => text.length));
+  const found: { at: number; length: number; name: string; spelling: number }[] = [];
+  for (let from = 0; overlap && from < bytes.length; from += SEARCHED_BYTES) {
+    const part = bytewise(bytes.subarray(from, from + SEARCHED_BYTES + overlap));
+    // Two of three spellings are UTF-16, whose zeros plain text lacks.
+    const hasZero = part.includes("\0");
+    for (const { text, ...secret } of sought) {
+      if (!hasZero && text.includes("\0")) continue;
+      for (let at = part.indexOf(text); at >= 0; at = part.indexOf(text, at + 1)) {
+        found.push({ ...secret, at: from + at, length: text.length });
+      }
+    }
+  }
+  return found;
+}
+
 /** `bytes` as they are stored. */
 export function seal(bytes: Uint8Array, secrets: readonly SecretForm[]): Uint8Array {
-  const text = secrets.length ? bytewise(bytes) : "";
-  const found: { at: number; length: number; name: string; spelling: number }[] = [];
-  for (const [name, spellings] of spellingsOf(secrets)) {
-    spellings.map(bytewise).forEach((sought, spelling) => {
-      const { length } = sought;
-      for (let at = text.indexOf(sought); at >= 0; at = text.indexOf(sought, at + length)) {
-        found.push({ at, length, name, spelling });
-      }
-    });
-  }
+  const found = secretsIn(bytes, secrets);
+  if (found.length === 0) return withBlobHeader(bytes);
   const holes: Hole[] = [];
   const kept: Uint8Array[] = [];
   let [from, size] = [0, 0];

@@ -1,8 +1,11 @@
 // The rules that the file tools keep from call to call are never out of date.
 import assert from "node:assert/strict";
+import ignore from "ignore";
 import { sleep } from "../../lib/base/async.ts";
+import { IgnoreMatcher } from "../../lib/retrieval/connectors/ignore_matcher.ts";
 import { IgnoredFiles } from "../../lib/tools/files/ignored.ts";
 import { project } from "../support/project.ts";
+import { random } from "../support/random.ts";
 
 Deno.test("rules that were kept give way to any change of what git ignores", async () => {
   const changes = {
@@ -33,4 +36,40 @@ Deno.test("rules that were kept give way to any change of what git ignores", asy
     await sh(script);
     assert.throws(() => ignored.refuse(path), /git ignores it/, script);
   }
+});
+
+Deno.test("the quick test of a path never changes what the patterns say", () => {
+  const { int, pick } = random(9);
+  const some = (most, pieces) => Array.from({ length: 1 + int(most) }, () => pick(pieces)).join("");
+  const pieces = [
+    "ab",
+    "B",
+    "c.d",
+    "/",
+    "/",
+    "*",
+    "**",
+    "?",
+    "[a-c]",
+    "[/]",
+    "\\*",
+    "\\ ",
+    " ",
+    "é",
+  ];
+  let ignoredPaths = 0;
+  for (let round = 0; round < 2000; round++) {
+    const [outer, inner] = [0, 1].map(
+      () => [pick(["", "", "!"]) + some(4, pieces), some(3, pieces)],
+    );
+    const ignorecase = !int(2);
+    const plain = ignore({ ignorecase, allowRelativePaths: true }).add(outer).add(inner);
+    const quick = new IgnoreMatcher(inner, ignorecase, new IgnoreMatcher(outer, ignorecase));
+    for (let paths = 0; paths < 10; paths++) {
+      const path = some(3, ["ab", "b", "B", "c.d", "ab/", "b/", "*", " ", "É", "é"]);
+      assert.equal(quick.ignores(path), plain.ignores(path), JSON.stringify([outer, inner, path]));
+      ignoredPaths += plain.ignores(path);
+    }
+  }
+  assert.ok(ignoredPaths > 2000);
 });

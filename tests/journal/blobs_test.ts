@@ -88,3 +88,11 @@ Deno.test("an edit is stored once, without its file's secret, and travels with a
   await p.ok(["agent", "export", run.id, "-o", "again.json"], { env });
   assert.deepEqual(JSON.parse(p.read("again.json")).blobs, blobs);
 });
+
+Deno.test("a secret is cut out of a large blob wherever it lies", () => {
+  const secrets = [{ name: "KEY", text: "made-up-secret" }];
+  for (let at = 65_515; at < 65_540; at++) {
+    const sealed = seal(Buffer.from(`${".".repeat(at)}made-up-secret.`), secrets);
+    assert.equal(Buffer.from(sealed).toString(), `[[${at},"KEY",0]]\n${".".repeat(at + 1)}`);
+  }
+});

@@ -1,7 +1,7 @@
 // Which paths git ignores. git_rules.ts finds the rules from outside a tree; this adds those inside.
 import { join } from "node:path";
-import ignore, { type Ignore } from "ignore";
 import { decodeText, withLf } from "../../base/text.ts";
+import { IgnoreMatcher } from "./ignore_matcher.ts";
 
 /** What holds for a folder before its own `.gitignore` is read. */
 export interface OuterRules {
@@ -57,27 +57,30 @@ export function patternsIn(text: string, folder: string): string[] {
 class Checkout {
   #tracked: string[] | undefined;
   /** The outer patterns, less those that would hide all of a folder that was chosen on purpose. */
-  readonly outer: Ignore;
-  readonly #deeper = new Map<string, { inherited: Ignore; text: string; matcher: Ignore }>();
+  readonly outer: IgnoreMatcher;
+  readonly #deeper = new Map<
+    string,
+    { inherited: IgnoreMatcher; text: string; matcher: IgnoreMatcher }
+  >();
 
   /** `start` is where in the tree `rules` were taken. */
   constructor(readonly rules: OuterRules, readonly start: string) {
     const { patterns, prefix } = rules;
-    this.outer = this.#matcher().add(patterns);
+    this.outer = this.#matcher(patterns);
     if (!prefix || !this.outer.ignores(prefix)) return;
-    const others = patterns.filter((pattern) => !this.#matcher().add(pattern).ignores(prefix));
-    this.outer = this.#matcher().add(others);
+    const others = patterns.filter((pattern) => !this.#matcher([pattern]).ignores(prefix));
+    this.outer = this.#matcher(others);
   }
 
-  #matcher(): Ignore {
-    return ignore({ ignorecase: this.rules.ignoreCase, allowRelativePaths: true });
+  #matcher(patterns: string[], inherited?: IgnoreMatcher): IgnoreMatcher {
+    return new IgnoreMatcher(patterns, this.rules.ignoreCase, inherited);
   }
 
   /** `inherited`, then the `.gitignore` of `folder`: one list lets it take back a higher rule. */
-  withFile(inherited: Ignore, folder: string, text: string): Ignore {
+  withFile(inherited: IgnoreMatcher, folder: string, text: string): IgnoreMatcher {
     const known = this.#deeper.get(folder);
     if (known?.inherited === inherited && known.text === text) return known.matcher;
-    const matcher = this.#matcher().add(inherited).add(patternsIn(text, this.spell(folder)));
+    const matcher = this.#matcher(patternsIn(text, this.spell(folder)), inherited);
     this.#deeper.set(folder, { inherited, text, matcher });
     return matcher;
   }
@@ -124,7 +127,7 @@ export class IgnoreRules {
   private constructor(
     private readonly rulesOf: RulesOf,
     private readonly checkout: Checkout,
-    private readonly matcher: Ignore,
+    private readonly matcher: IgnoreMatcher,
     /** Those of a repository around this one, which also has a say unless this is its submodule. */
     private readonly around?: IgnoreRules,
   ) {}

@@ -1,5 +1,6 @@
 // Works out a call of `workspace.patch` or `workspace.write`, in a Worker that can only read.
 import { dirname } from "node:path";
+import { blobBytes } from "../../base/blob_bytes.ts";
 import { CtxError } from "../../base/errors.ts";
 import { readBytes, statIfPresent } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
@@ -53,7 +54,7 @@ function opened(call: EditCall, given: string, target: string, patches?: readonl
   const { fence, alphabet } = call;
   const info = statIfPresent(target);
   const isNew = !patches && !info;
-  const old = isNew ? new Uint8Array() : readBytes(target, MAX_FILE_BYTES, given);
+  const old = isNew ? new Uint8Array() : readBytes(target, MAX_FILE_BYTES, given, blobBytes);
   if (info?.mode && !(info.mode & 0o222)) throw refusal(given, "it is read-only");
   if (looksBinary(old, fence.encoding)) throw refusal(given, "it is a binary file");
   const { from = 0, to = old.length, line = 1 } = patches
@@ -66,7 +67,7 @@ function opened(call: EditCall, given: string, target: string, patches?: readonl
     const encoded = splice(saved, text, alphabet);
     if (typeof encoded === "string") throw refusal(given, encoded);
     const source = { from, to, bytes: encoded };
-    const bytes = joinBytes(spliced(old, source));
+    const bytes = joinBytes(spliced(old, source), blobBytes);
     const path = portablePath(fence.root, target);
     const basis = await digest(
       touched

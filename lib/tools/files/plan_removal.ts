@@ -1,10 +1,12 @@
 // Works out a call of `workspace.delete` or `workspace.move`, in a Worker that can only read.
+import { blobBytes } from "../../base/blob_bytes.ts";
 import { CtxError } from "../../base/errors.ts";
 import { lstatIfPresent, readBytes } from "../../base/files.ts";
 import { digest, sha256Hex } from "../../base/hash.ts";
 import { portablePath } from "../../base/paths.ts";
 import { decodeText, looksBinary, utf8, withLf } from "../../base/text.ts";
 import { SYMLINK } from "../../core/changes.ts";
+import { handOver } from "../../sandbox/serve.ts";
 import type { Version } from "../backend.ts";
 import { editBudget, type PlannedEdit } from "./edit.ts";
 import { type Fence, locate } from "./fence.ts";
@@ -22,7 +24,7 @@ export async function versionAt(target: string, name: string, maxBytes: number):
   const info = lstatIfPresent(target);
   const bytes = info?.isSymlink
     ? utf8(Deno.readLinkSync(target))
-    : readBytes(target, maxBytes, name);
+    : readBytes(target, maxBytes, name, blobBytes);
   const mode = info?.isSymlink ? SYMLINK : (info?.mode ?? 0o644) & 0o777;
   return { bytes, hash: await digest(bytes), mode };
 }
@@ -61,5 +63,5 @@ export async function planRemoval({ fence, files }: RemovalCall): Promise<Planne
       basis,
     });
   }
-  return planned;
+  return handOver(planned, planned.map(({ edit }) => edit.before?.bytes));
 }

@@ -1,6 +1,6 @@
 // `workspace.search`, in the Worker: finds the lines. grep_result.ts hides secrets and words the result.
 import { CtxError } from "../../base/errors.ts";
-import { MIB, readBytes } from "../../base/files.ts";
+import { MIB, readBytes, readInto } from "../../base/files.ts";
 import { decodeText, looksBinary, withLf } from "../../base/text.ts";
 import type { FileCall } from "./fence.ts";
 import {
@@ -41,13 +41,12 @@ function fileReader(): (path: string) => Uint8Array {
   const buffer = new Uint8Array(MIB);
   return (path) => {
     const file = Deno.openSync(path);
-    let size = 0;
     try {
-      for (let read; size < MIB && (read = file.readSync(buffer.subarray(size)));) size += read;
+      const bytes = readInto(file, buffer);
+      return bytes.length < MIB ? bytes : readBytes(path, MAX_FILE_BYTES);
     } finally {
       file.close();
     }
-    return size < MIB ? buffer.subarray(0, size) : readBytes(path, MAX_FILE_BYTES);
   };
 }
 
@@ -87,8 +86,11 @@ export function searchFiles({ fence, args }: GrepCall, finder: Finder, spans: bo
       if (!(error instanceof CtxError && error.code === "too_large")) return unreadable(path);
       return miss(`not searched, as they are over ${MAX_FILE_BYTES / 1e6} MB`, path);
     }
-    if (looksBinary(bytes, fence.encoding)) return miss("not searched, as they are binary", path);
+    // A NUL is found far sooner in a text than in bytes, and most binary files have one at once.
+    const binary = () => miss("not searched, as they are binary", path);
+    if (looksBinary(bytes.subarray(0, 128), fence.encoding)) return binary();
     const { text, fault, encoding } = decodeText(bytes, fence.encoding);
+    if (text.includes("\0") && looksBinary(bytes, fence.encoding)) return binary();
     if (fault && !isAscii) {
       const hint = "set `encoding` in [workspace] if they have another";
       miss(`searched except for bytes that are not ${encoding.toUpperCase()}; ${hint}`, path);
