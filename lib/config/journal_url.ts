@@ -41,8 +41,8 @@ export function journalServer(text: string): JournalServer {
     throw faulty("has a lease_seconds that is not from 1 to 3600", "correct it, or leave it out");
   }
   options.delete("lease_seconds");
-  const mode = options.get("sslmode") ??
-    (isLoopback(url) && !options.has("sslrootcert") ? "disable" : "verify-full");
+  const wantsTls = !isLoopback(url) || options.keys().some((name) => name.startsWith("ssl"));
+  const mode = options.get("sslmode") ?? (wantsTls ? "verify-full" : "disable");
   if (!SSL_MODES.includes(mode)) {
     throw faulty("has an unknown sslmode", `use one of ${SSL_MODES.join(", ")}`);
   }

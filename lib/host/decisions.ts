@@ -2,6 +2,7 @@
 import { type Awaitable, sleep } from "../base/async.ts";
 import { CtxError, InputError } from "../base/errors.ts";
 import { workspaceRedactor } from "../config/configured_secrets.ts";
+import { journalServer } from "../config/journal_url.ts";
 import { runsDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { Decision, EventBody } from "../core/events.ts";
@@ -150,7 +151,10 @@ export async function cancelRun(
   return await withJournalOf(workspace, id, async (journal) => {
     const rootId = await rootIdOf(journal, id);
     await journal.requestCancel(rootId, by);
-    for (const deadline = Date.now() + CANCEL_WAIT_MS; Date.now() < deadline;) {
+    const { journalUrl } = workspace.locations;
+    // An owner that died on another machine is gone only when its lease ends.
+    const patience = CANCEL_WAIT_MS + (journalUrl ? journalServer(journalUrl).leaseMs : 0);
+    for (const deadline = Date.now() + patience; Date.now() < deadline;) {
       await using taken = await takeOver(journal, rootId);
       if (taken) return recordOf(taken.root);
       await sleep(50, signal);

@@ -9,6 +9,7 @@ import { count } from "../base/text.ts";
 import { secretVariables } from "../config/configured_secrets.ts";
 import { Consent } from "../config/consent.ts";
 import type { Locations } from "../config/locations.ts";
+import { journalServer } from "../config/journal_url.ts";
 import { makePrivateDir, stateDirError } from "../config/state_dir.ts";
 import { loadWorkspace, type Workspace } from "../config/workspace.ts";
 import { Resolver } from "../resolve/resolver.ts";
@@ -20,7 +21,7 @@ import type { Extensions } from "./extensions.ts";
 
 /** One finding. `failed` stops something that this workspace is set up to do; `warning` may not. */
 export interface Check {
-  name: "config" | "sandbox" | "git" | "state" | "keys" | "index";
+  name: "config" | "sandbox" | "git" | "state" | "journal" | "keys" | "index";
   status: "ok" | "warning" | "failed";
   detail: string;
   /** The next step, unless all is well. */
@@ -69,6 +70,13 @@ function state({ stateDir }: Locations, root: string | undefined): Finding {
   return root && isInside(root, stateDir)
     ? warning(`${stateDir} is inside the workspace`, "set CTX_STATE_DIR to a folder outside it")
     : ok(`${stateDir} can be written`);
+}
+
+function sharedJournal(url: string, workspace: Workspace | undefined): Finding {
+  const { host, port } = journalServer(url);
+  return workspace && workspace.config.workspace.id === undefined
+    ? warning("only checkouts at this same path share its runs", "set [workspace] id")
+    : ok(`in PostgreSQL at ${host}:${port}; \`ctx agent history\` tries it`);
 }
 
 /** Only whether each is set: no key is sent anywhere. */
@@ -136,6 +144,8 @@ export async function diagnose(
   await check("sandbox", () => sandbox(workspace?.root, signal), needs.sandbox);
   await check("git", () => git(workspace?.root), needs.git);
   await check("state", () => state(locations, workspace?.root));
+  const { journalUrl } = locations;
+  if (journalUrl) await check("journal", () => sharedJournal(journalUrl, workspace));
   if (workspace) await check("keys", () => keys(workspace!));
   if (workspace) await check("index", () => index(workspace!, extensions));
   return checks;

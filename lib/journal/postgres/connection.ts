@@ -25,7 +25,7 @@ const clients = new Map<string, postgres.Sql>();
 /** A process has one small pool for each server. Idle, it closes, and keeps no process alive. */
 function clientOf({ url }: JournalServer): postgres.Sql {
   return clients.getOrInsertComputed(url, () => {
-    trustSystemCertificates();
+    if (!url.includes("sslmode=disable")) trustSystemCertificates();
     const wide = { to: 20, from: [20, 1700], parse: Number, serialize: String };
     return postgres(url, {
       max: 4,
