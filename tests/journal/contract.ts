@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 
 const PLAN = { hash: "p", identity: { workspace: "w", agents: {}, tools: {} } };
-const row = (sequence, data = {}) => ({
+export const row = (sequence, data = {}) => ({
   sequence,
   type: sequence === 1 ? "run_started" : "note",
   at: 1000 + sequence,
@@ -14,14 +14,14 @@ const listing = { model: "m", started: 1001, text: "" };
 const RUNNING = { agent: "a", status: "running", listing };
 const stopped = (id, status, ended) => ({ ...RUNNING, status, record: { id, status }, ended });
 const uuid = (n) => `${String(n).padStart(8, "0")}-0000-4000-8000-000000000000`;
-const [ONE, TWO, CHILD] = [uuid(1), uuid(2), uuid(30)];
+export const [ONE, TWO, CHILD] = [uuid(1), uuid(2), uuid(30)];
 
-async function add(journal, id, summary = RUNNING, more = {}) {
+export async function add(journal, id, summary = RUNNING, more = {}) {
   await using lease = await journal.own(id);
   return await lease.append({ runs: [{ id, rows: [row(1)], summary }], plan: PLAN, ...more });
 }
 
-const sequences = async (journal, id) =>
+export const sequences = async (journal, id) =>
   (await journal.read(id)).runs.find((run) => run.id === id).rows.map(({ sequence }) => sequence);
 
 export function journalContract(name, store) {
