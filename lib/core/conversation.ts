@@ -72,8 +72,10 @@ const OWN_TO_A_RUN = [
 ];
 
 export function inherit(state: RunState, earlier: Inheritance): void {
-  for (const message of earlier.messages) say(state, message);
-  for (const call of earlier.calls) state.earlierCalls.set(call.id, { ...call });
+  const { messages, calls, isSpare } = earlier;
+  state.messages = isSpare ? messages : [...messages];
+  state.bytes = earlier.bytes;
+  state.earlierCalls = isSpare ? calls : new Map(calls.values().map((it) => [it.id, { ...it }]));
   const [then, now] = [earlier, state]
     .map(({ start }) => canonicalJson(without(start as JsonObject, OWN_TO_A_RUN)));
   state.rewrittenBefore = then === now ? earlier.rewrittenBefore : state.messages.length;

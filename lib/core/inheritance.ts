@@ -8,13 +8,13 @@ import { fold } from "./fold.ts";
 import { finished } from "./result.ts";
 import { passagesShown } from "./shown.ts";
 import {
-  allCalls,
   type CallState,
   type Effect,
   type Inheritance,
   openCalls,
   type RunState,
 } from "./state.ts";
+import { sizeOf } from "./tokens.ts";
 
 const NOT_RUN = "this call did not run: the conversation went on without it";
 const RAN_LATER = "the conversation went on without this call's result. It was started, so check " +
@@ -42,10 +42,12 @@ function handedOver(state: RunState, { started = [] }: Continues): Omit<Inherita
   const { messages, start, rewrittenBefore, summarizedTurns, measured } = state;
   const last = messages.at(-1);
   // Providers refuse a message with nothing in it.
-  if (last?.role === "assistant" && !last.text) messages.pop();
+  const isEmpty = last?.role === "assistant" && !last.text;
+  const bytes = state.bytes - (isEmpty ? sizeOf(messages.pop()!) : 0);
   const shown = passagesShown(state);
-  const calls = allCalls(state);
-  return { messages, calls, shown, start, rewrittenBefore, summarizedTurns, measured };
+  const calls = state.earlierCalls;
+  for (const call of state.calls.values()) calls.set(call.id, call);
+  return { messages, bytes, calls, shown, start, rewrittenBefore, summarizedTurns, measured };
 }
 
 /** The calls with effects in one run, whole. `unseen` ones ran after a fork, which has no result. */
@@ -68,17 +70,25 @@ export function continuesOf([start]: readonly RunEvent[]): Continues | undefined
   return start?.type === "run_started" ? start.continues : undefined;
 }
 
+export function isSamePoint(a: Continues, b: Continues | undefined): boolean {
+  return a.run === b?.run && a.sequence === b.sequence && `${a.started}` === `${b.started}`;
+}
+
 function parentOf([start]: readonly RunEvent[]): string | undefined {
   return start?.type === "run_started" ? start.parent_id : undefined;
 }
 
-/** The conversation at `pointer`. `runs` has the events of every run on the way there, by id. */
+/**
+ * The conversation at `pointer`. `runs` has the events of every run on the way there, by id: from the
+ * first, or from the one that inherited `known`.
+ */
 export function inheritance(
   pointer: Continues,
   runs: ReadonlyMap<string, readonly RunEvent[]>,
+  known?: { pointer: Continues; inherited: Inheritance },
 ): Inheritance {
   const chain: [Continues, RunEvent[]][] = [];
-  for (let at: Continues | undefined = pointer; at;) {
+  for (let at: Continues | undefined = pointer; at && !isSamePoint(at, known?.pointer);) {
     const events: RunEvent[] | undefined = runs.get(at.run)?.slice(0, at.sequence);
     if (!events || chain.length === runs.size) {
       throw new CtxError("damaged_run", `the earlier run ${at.run} is missing`);
@@ -89,13 +99,14 @@ export function inheritance(
   const children = Map.groupBy(runs.keys(), (id) => parentOf(runs.get(id)!));
   const below = (id: string): string[] =>
     children.get(id)?.flatMap((it) => [it, ...below(it)]) ?? [];
-  const effects: Effect[] = [];
-  return chain.reduceRight<Inheritance | undefined>((inherited, [at, events]) => {
+  const effects = [...known?.inherited.effects ?? []];
+  return chain.reduceRight<Inheritance | undefined>((inherited, [at, events], place) => {
     const own = [at.run, ...below(at.run)]
       .flatMap((id) => effectsIn(runs.get(id)!, id === at.run ? at.started : []));
     for (const effect of own.sort((a, b) => Number(b.known) - Number(a.known))) {
       effects.push(effect);
     }
-    return { ...handedOver(fold(at.run, events, undefined, inherited), at), effects };
-  }, undefined)!;
+    const state = fold(at.run, events, undefined, inherited);
+    return { ...handedOver(state, at), effects, isSpare: place > 0 };
+  }, known?.inherited)!;
 }

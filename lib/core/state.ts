@@ -85,10 +85,17 @@ export interface Effect {
 }
 
 /** The conversation that a follow-up starts with. */
-export type Inheritance =
-  & Pick<RunState, "messages" | "start" | "rewrittenBefore" | "summarizedTurns" | "measured">
-  & { effects: Effect[] }
-  & { calls: CallState[]; shown: Passage[] };
+export interface Inheritance extends
+  Pick<
+    RunState,
+    "messages" | "bytes" | "start" | "rewrittenBefore" | "summarizedTurns" | "measured"
+  > {
+  calls: Map<string, CallState>;
+  effects: Effect[];
+  shown: Passage[];
+  /** Nothing else will use it, so a run may change it in place. A long chain then folds in linear time. */
+  isSpare?: boolean;
+}
 
 export interface RunState {
   readonly id: string;

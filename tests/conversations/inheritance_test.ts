@@ -66,6 +66,41 @@ Deno.test("a fork does not repeat, unasked, a call that it was cut off from", as
   assert.deepEqual([fork.status, p.sent], ["waiting_approval", 2]);
 });
 
+Deno.test("a session's follow-ups and forks are sent what a new process would send", async () => {
+  const requests = [];
+  const respond = (request) => {
+    requests.push(JSON.stringify([request.messages, request.rewrittenBefore]));
+    const { role } = request.messages.at(-1);
+    const reads = role === "user" && !request.purpose;
+    const read = { id: "r", name: "workspace.read", arguments: '{"path":"big.txt"}' };
+    const usage = { input_tokens: 0, cached_input_tokens: 0, output_tokens: 0 };
+    return {
+      text: reads ? "" : "word ".repeat(90),
+      calls: reads ? [read] : [],
+      stop: "end",
+      usage,
+    };
+  };
+  using p = agentProject(
+    { a: { model: { provider: "own", context_tokens: 2000 }, tools: ["workspace.read"] } },
+    { files: { "big.txt": "line\n".repeat(150) } },
+  );
+  const workspace = openWorkspace({ ...locationsOf(p), providers: { own: () => ({ respond }) } });
+  await using session = workspace.session("a");
+  const ids = [(await session.run("first")).id];
+  // Mostly from the latest run; also twice from one, from an old one, and from inside one.
+  for (const [back, from] of [[1], [1], [2], [1], [1, 4], [1], [6], [2], [1], [1], [1], [1], [1]]) {
+    const runId = ids.at(-back);
+    requests.length = 0;
+    ids.push((await session.run(`turn ${ids.length}`, { continues: { runId, from } })).id);
+    const inSession = requests.splice(0);
+    await workspace.continue(runId, `turn ${ids.length - 1}`, { from });
+    assert.deepEqual(inSession, requests);
+  }
+  const types = new Set(ids.flatMap((id) => workspace.inspect(id).events.map(({ type }) => type)));
+  assert.ok(types.has("context_compacted") && types.has("context_summarized"), [...types].join());
+});
+
 const MOCKS = { openai: mockResponses, anthropic: mockAnthropic, "openai-chat": mockChat };
 
 for (const [provider, mockOf] of Object.entries(MOCKS)) {

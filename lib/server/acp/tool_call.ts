@@ -85,7 +85,9 @@ export async function resultContent(
 ): Promise<ToolCallContent[]> {
   const all: ToolCallContent[] = [];
   for (const change of touched.slice(0, MAX_SHOWN_FILES)) {
-    all.push(...diffContent(await diffOf(workspace, change) ?? "", workspace.root));
+    const diff = await diffOf(workspace, change);
+    if (diff) all.push(...diffContent(diff, workspace.root));
+    else all.push(asContent(`Changed ${inline(change.path)}, which is binary.`));
   }
   const rest = touched.length - MAX_SHOWN_FILES;
   if (rest > 0) all.push(asContent(`And ${count(rest, "more file")}.`));
