@@ -24,7 +24,7 @@ function whyLasting(state: RunState, call: CallState, plan: Identity): string | 
   }
   const id = bindingIn(plan, state.start.agent, name)?.implementation;
   if (/^builtin\.workspace\.(patch|write|delete|move)$/.test(String(isObject(id) ? id.id : id))) {
-    return result?.touched || result?.status === "error"
+    return result?.touched || result?.status === "error" || (!result && started.intends)
       ? undefined
       : "an older ctx made this edit, and kept no copy of the file";
   }

@@ -1,7 +1,7 @@
 // What a run did to files, going by its events alone. The bytes are blobs; lib/changes works with those.
 import type { FileChange } from "./events.ts";
 import { fold } from "./fold.ts";
-import type { CallState, RunState } from "./state.ts";
+import { type CallState, type RunState, subtree } from "./state.ts";
 
 /** The mode of a symlink, whose bytes are its target. Any other mode is a file's permissions. */
 export const SYMLINK = 0o120000;
@@ -65,6 +65,12 @@ export function joined(steps: readonly FileChange[]): FileChange[] {
 /** What `diff`, `apply` and `undo` act on. */
 export function netChanges(state: RunState): FileChange[] {
   return joined(touchedBy(state)).filter(({ ignored }) => !ignored);
+}
+
+/** What edits that were cut short meant to change. Each of their files may hold either side. */
+export function unsettledChanges(state: RunState): FileChange[] {
+  return subtree(state).flatMap(({ calls }) => [...calls.values()])
+    .flatMap(({ started, result }) => !result && started?.intends || []);
 }
 
 /** What became of each path. One that the run made and then deleted is left out. */

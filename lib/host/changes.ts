@@ -18,7 +18,13 @@ import {
 import { Overtaken, Transactions } from "../changes/transaction.ts";
 import { configuredSecrets } from "../config/configured_secrets.ts";
 import type { Workspace } from "../config/workspace.ts";
-import { type ChangedPath, joined, netChanges, touchedBy } from "../core/changes.ts";
+import {
+  type ChangedPath,
+  joined,
+  netChanges,
+  touchedBy,
+  unsettledChanges,
+} from "../core/changes.ts";
 import type { FileChange } from "../core/events.ts";
 import { isStaged, rootOf, type RunState, type RunStatus } from "../core/state.ts";
 import { recordOf } from "../core/record.ts";
@@ -125,10 +131,11 @@ function planFilesOf(host: Host): string[] {
 }
 
 /** The run's changes, and those of the runs that it goes on from, less what is to be skipped. */
-function selected(state: RunState, { expect, skip = [] }: ApplyOptions) {
-  const changes = netChanges(state);
+function selected(state: RunState, { expect, skip = [] }: ApplyOptions, undoes: boolean) {
+  const recorded = netChanges(state);
+  const changes = undoes ? [...recorded, ...unsettledChanges(state)] : recorded;
   const carried = state.start.staged?.carried?.filter(({ ignored }) => !ignored) ?? [];
-  if (expect !== undefined && expect !== fingerprintOf(changes)) {
+  if (expect !== undefined && expect !== fingerprintOf(recorded)) {
     const hint = `review them again with \`ctx agent diff ${state.id}\``;
     throw new ChangesRefused(
       "not_as_reviewed",
@@ -183,7 +190,7 @@ async function carry(host: Host, id: string, verb: "apply" | "undo", options: Ap
     );
     const read = blobReader(journal, secretForms(configuredSecrets(workspace)));
     const held = verb === "undo";
-    const changes = await sinceApplied(fence, { ...selected(state, options), held }, read);
+    const changes = await sinceApplied(fence, { ...selected(state, options, held), held }, read);
     const planned = await planSteps(fence, held ? reversed(changes) : changes, read);
     requireClear(verb, state.id, planned);
     options.signal?.throwIfAborted();

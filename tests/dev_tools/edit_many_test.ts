@@ -161,7 +161,7 @@ const CUT_SHORT = {
   move: [move("b", "c"), (p) => (p.write({ "c/2": "2" }), Deno.removeSync(p.path("b/2")))],
 };
 for (const [name, [call, takeFirstStep]] of Object.entries(CUT_SHORT)) {
-  Deno.test(`a ${name} that is killed between two files is finished by the resume`, async () => {
+  Deno.test(`a ${name} that is killed between two files can be undone, or finished by a resume`, async () => {
     using p = acting([call], { files: { "a/1": "1", "b/2": "2", "b/3": "3" } });
     const held = Deno.createSync(p.path("b/.ctx-edit.tmp"));
     held.lockSync(true);
@@ -175,6 +175,9 @@ for (const [name, [call, takeFirstStep]] of Object.entries(CUT_SHORT)) {
     held.close();
     assert.deepEqual(["a/1", "b/2"].map(p.read), ["1", "2"], "no file changes before all can");
     // No signal can be aimed between two renames, so the first is made here.
+    takeFirstStep(p);
+    assert.deepEqual((await p.json(["agent", "undo", run.id])).cannot_undo, []);
+    assert.deepEqual([p.read("a/1"), p.read("b/2"), p.exists("c/2")], ["1", "2", false]);
     takeFirstStep(p);
     assert.equal((await p.resume(run)).status, "completed");
     const now = Object.keys(snapshot(p.root)).filter((path) => /\/[abc]\/[^/]+$/.test(path));

@@ -75,6 +75,18 @@ function renameAll(renames: readonly Rename[]): void {
   }
 }
 
+/** Locks the folder of some steps, which is made if one of them needs that. */
+async function lockFolder(steps: Step[], mode: number | undefined, held: DisposableStack) {
+  const { path, target } = steps[0]!;
+  try {
+    if (steps.some(({ before }) => !before)) makeFolder(dirname(target), held);
+    return held.use(await lockEdits(target, mode));
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+    throw new CtxError("edit_refused", `cannot change ${path}: its folder is read-only`);
+  }
+}
+
 async function takeSteps(steps: readonly Step[], held: DisposableStack): Promise<boolean> {
   const isWritten = ({ source, before, after }: Step) =>
     typeof source === "object" && before !== after;
@@ -106,10 +118,7 @@ async function takeSteps(steps: readonly Step[], held: DisposableStack): Promise
   for (const folder of [...byFolder.keys()].sort()) {
     const own = byFolder.get(folder)!.toSorted((a, b) => +isWritten(a) - +isWritten(b));
     const last = own.findLast(isWritten);
-    if (own.some(({ before }) => !before)) makeFolder(folder, held);
-    const lock = held.use(
-      await lockEdits(own[0]!.target, last && !last.before ? undefined : 0o600),
-    );
+    const lock = await lockFolder(own, last && !last.before ? undefined : 0o600, held);
     for (const step of own) if (!await prepare(step, lock, step === last)) return false;
   }
   // An editor takes no lock, and may have saved while the new content went to the disk.
@@ -167,8 +176,10 @@ export async function stepsLeft(
   let isClear = true;
   for (const { path, before, after } of changes) {
     const target = targetOf(fence, { path, after });
-    using _lock = lstatIfPresent(dirname(target)) && await lockEdits(target);
+    // Taking a folder's lock clears an abandoned one.
+    if (lstatIfPresent(dirname(target))) (await lockEdits(target))[Symbol.dispose]();
     const { hash = null } = await look(target);
+    if (!hash && !after) removeEmptied(fence, target);
     if (hash !== after) left.push({ path, target, before, after });
     isClear &&= hash === after || hash === before;
   }
