@@ -17,6 +17,8 @@ export interface LastingEffect {
 function whyLasting(state: RunState, call: CallState, plan: Identity): string | undefined {
   const { started, result, leftBehind, name } = call;
   if (!started || started.repeatable || name === DELEGATE) return;
+  // Both sides of an edit are recorded before it starts.
+  if (!result && started.intends) return;
   if (result?.unrecorded) return `its changes were not recorded, as ${result.unrecorded}`;
   if (started.contained) {
     const isKnown = isStaged(state) || result?.touched || leftBehind || result?.status === "error";
@@ -24,7 +26,7 @@ function whyLasting(state: RunState, call: CallState, plan: Identity): string | 
   }
   const id = bindingIn(plan, state.start.agent, name)?.implementation;
   if (/^builtin\.workspace\.(patch|write|delete|move)$/.test(String(isObject(id) ? id.id : id))) {
-    return result?.touched || result?.status === "error" || (!result && started.intends)
+    return result?.touched || result?.status === "error"
       ? undefined
       : "an older ctx made this edit, and kept no copy of the file";
   }
