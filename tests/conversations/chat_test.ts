@@ -127,6 +127,9 @@ Deno.test("/undo walks back, /apply forward, and the model hears of an undo", as
   await chat(["/apply"], ["--continue", "last"]);
   assert.equal(p.read("a.txt"), "two\n");
 
+  const utf16 = { stdin: Uint8Array.of(0xff, 0xfe, 104, 0, 105, 0), code: 2 };
+  assert.match((await chat([], [], utf16)).stderr, /is UTF-16/);
+
   // With nobody to ask, a script stops at the first turn that does not complete.
   const paused = await chat(["hi", "run log", "never"], ["--json"], { code: 3 });
   const statuses = paused.stdout.trim().split("\n").map((line) => JSON.parse(line).status);

@@ -22,6 +22,11 @@ export function pipedMessages(signal: AbortSignal): Messages {
     async next() {
       const { done, value } = await abortable(lines.next(), signal);
       if (done) return;
+      if (value?.startsWith("\ufffd\ufffd") && value.includes("\0")) {
+        throw new InputError("bad_encoding", "the input is UTF-16, and a chat reads UTF-8", {
+          hint: "save it as UTF-8",
+        });
+      }
       if (value !== undefined) return { shown: value, text: value.replace(/\r$/, "") };
       throw new InputError("too_large", "a line of the input is over the limit of 1 MiB", {
         hint: "put the material in a file, and /attach it",
