@@ -1,5 +1,5 @@
 // lib/lua/vm links wasmoon's WebAssembly file itself, so it rests on names that the package does not
-// promise. docs/architecture.md says why. If an upgrade fails here, compare machine.ts and clock.ts
+// promise. machine.ts says why. If an upgrade fails here, compare it and clock.ts
 // with the loader in the package's dist/index.js.
 import assert from "node:assert/strict";
 import { join } from "node:path";

@@ -6,7 +6,7 @@ import { ROOT } from "../support/project.ts";
 const LIB = join(ROOT, "lib");
 /** As docs/architecture.md lists them: a folder imports only from those after it. */
 const LAYERS = [
-  ...Deno.readTextFileSync(join(ROOT, "docs/architecture.md")).matchAll(/^\| `lib\/(\w+)\/`/gm),
+  ...Deno.readTextFileSync(join(ROOT, "docs/architecture.md")).matchAll(/^- `lib\/(\w+)\/`/gm),
 ].map((match) => match[1]);
 
 const sources = new Map(

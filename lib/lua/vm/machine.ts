@@ -1,5 +1,7 @@
 // One instance of wasmoon's WebAssembly build of Lua. We link it ourselves: the package's loader
 // wants Node's modules or a CDN, and gives the C library files. Here it gets a clock and memory.
+// Nor do our limits hold through the package's API (1.16): `pcall` catches its timeout, a string is
+// cut at its first NUL, and its memory cap makes allocation five times slower.
 import { MIB } from "../../base/files.ts";
 import { utf8 } from "../../base/text.ts";
 import type { CApi } from "./c_api.ts";

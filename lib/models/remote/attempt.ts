@@ -1,4 +1,5 @@
-// One request and its stream of events.
+// One request and its stream of events. `eventsource-parser` reads the stream, because OpenAI's own
+// reader hides `[DONE]` and throws on some servers' keep-alives.
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { CtxError } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
