@@ -182,7 +182,7 @@ Deno.test("a read before and after a command matches either of its two results",
   }
 });
 
-Deno.test("searches match once the index holds the run's own edit", async () => {
+Deno.test("searches match with the run's own edit in the index, or without it", async () => {
   const turns = [
     call("workspace.patch", { path: "docs/a.md", old_text: "weight", new_text: "size and more" }),
     together(call("search", { query: "price" }), call("search", { query: "tax" })),
@@ -198,6 +198,8 @@ Deno.test("searches match once the index holds the run's own edit", async () => 
     },
   });
   const { id } = await p.go(["--approve", "workspace_write"]);
+  assert.equal((await p.replay(id)).calls_affected, 0);
+  p.write({ "docs/a.md": "price by weight" });
   assert.equal((await p.replay(id)).calls_affected, 1);
   p.write({ "docs/b.md": "no tax" });
   assert.match((await p.replay(id, 1)).difference.diff, /^\+.*no tax/m);
