@@ -4,6 +4,7 @@ import ignore from "ignore";
 import { sleep } from "../../lib/base/async.ts";
 import { IgnoreMatcher } from "../../lib/retrieval/connectors/ignore_matcher.ts";
 import { IgnoredFiles } from "../../lib/tools/files/ignored.ts";
+import { whileUnchanged } from "../../lib/tools/files/while_unchanged.ts";
 import { project } from "../support/project.ts";
 import { random } from "../support/random.ts";
 
@@ -72,4 +73,17 @@ Deno.test("the quick test of a path never changes what the patterns say", () => 
     }
   }
   assert.ok(ignoredPaths > 2000);
+});
+
+Deno.test("what rests on a missing file is kept while other files come and go beside it", async () => {
+  using p = project({});
+  let computed = 0;
+  const value = whileUnchanged((restsOn) => (restsOn(`${p.root}/a/b`), ++computed));
+  for (let n = 0; n < 4; n++) {
+    Deno.writeTextFileSync(`${p.root}/${n}.tmp`, "");
+    assert.equal(value(), Math.min(n + 1, 2));
+  }
+  await sleep(60).then(value);
+  Deno.mkdirSync(`${p.root}/a`);
+  assert.equal(value(), 3);
 });
