@@ -22,7 +22,7 @@ export async function launchBrowser() {
     async tab(options = {}) {
       const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
       const [requests, faults] = [[], []];
-      page.setDefaultTimeout(60_000);
+      page.setDefaultTimeout(30_000);
       page.on("request", (request) => requests.push(request.url()));
       page.on("pageerror", (error) => faults.push(error.message));
       page.on("console", (message) => message.type() === "error" && faults.push(message.text()));

@@ -1,17 +1,13 @@
-// The console and the report in real headless Chromium.
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
-import { launchBrowser } from "../console/browser.ts";
-import { editor, openConsole, PATCH, patchProject } from "../console/support.ts";
-import { call, together } from "../support/agents.ts";
+import { launchBrowser } from "../../console/browser.ts";
+import { editor, openConsole, PATCH, patchProject } from "../../console/support.ts";
+import { call, together } from "../../support/agents.ts";
+import { assertFits, button, openReport, PHONE, sees, status, step } from "./support.ts";
 
 const MARKUP =
   '</script><script>window.ran = 1</script><img src="/x" onerror="window.ran = 1"><u>u</u>';
 const READ = call("workspace.read", { path: "page.html" });
-
-const step = (page, name) => page.getByRole("treeitem", { name });
-const button = (page, name) => page.getByRole("button", { name, exact: true });
-const status = (page, text) => page.getByRole("status").getByText(text, { exact: true }).waitFor();
 
 async function assertInert(page) {
   await step(page, /^workspace\.read/).click();
@@ -20,7 +16,7 @@ async function assertInert(page) {
   assert.equal(await page.evaluate("window.ran"), undefined);
 }
 
-Deno.test("the console in Chromium", async (t) => {
+Deno.test("watching a run in Chromium", async (t) => {
   await using browser = await launchBrowser();
 
   await t.step("a live run is watched and approved, and its markup stays text", async () => {
@@ -68,6 +64,7 @@ Deno.test("the console in Chromium", async (t) => {
       (await project.inspect({ id: run_id })).tool_invocations[1].approval.via,
       "console",
     );
+    await page.getByRole("button", { name: "Close" }).click();
     await page.reload();
     await page.getByText(`Patched. ${MARKUP}`).last().waitFor();
     await assertInert(page);
@@ -79,12 +76,10 @@ Deno.test("the console in Chromium", async (t) => {
     await assert.rejects(page.evaluate("document.body.innerHTML = '<u>u</u>'"), /TrustedHTML/);
 
     await project.ok(["agent", "report", run_id, "--output", "run.html"]);
-    const report = await browser.tab({ offline: true });
-    const file = pathToFileURL(project.path("run.html")).href;
-    await report.page.goto(file);
+    const report = await openReport(browser, project.path("run.html"));
     await status(report.page, "completed");
     await assertInert(report.page);
-    assert.deepEqual([report.requests, report.faults], [[file], []]);
+    assert.deepEqual([report.requests, report.faults], [[report.file], []]);
   });
 
   await t.step("at phone width, a paused run is denied and shows how to resume", async () => {
@@ -92,32 +87,39 @@ Deno.test("the console in Chromium", async (t) => {
     const run = await project.go([], { code: 3 });
     await project.ok(["agent", "report", run.id, "--output", "run.html"]);
     const web = await openConsole(project);
-    const { page, faults } = await browser.tab({ viewport: { width: 360, height: 700 } });
-    const fits = async () =>
-      assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360, page.url());
+    const { page, faults } = await browser.tab(PHONE);
 
     await page.goto(pathToFileURL(project.path("run.html")).href);
     await page.getByText("+new").waitFor();
     assert.equal(await button(page, "Approve").count(), 0);
-    await fits();
+    await assertFits(page);
     await page.goto(web.link);
     await page.getByLabel("Status").selectOption("failed");
     await page.getByText("No run matches").waitFor();
     await page.getByLabel("Status").selectOption("waiting_approval");
     await page.getByRole("link", { name: /^editor/ }).waitFor();
-    await fits();
+    await assertFits(page);
     await page.getByRole("link", { name: "Agents" }).click();
     await page.locator(".tool", { hasText: "workspace.patch" }).getByText("write", { exact: true })
       .waitFor();
-    await fits();
+    await assertFits(page);
     await page.getByRole("link", { name: "Approvals" }).click();
     await page.getByLabel("Reason").fill("wrong file");
-    await fits();
+    await assertFits(page);
     await button(page, "Deny").click();
     await page.getByText(`ctx agent resume ${run.id}`).waitFor();
     await page.getByText("Nothing waits for a decision").waitFor();
     const [{ output }] = (await project.inspect(await project.resume(run))).tool_invocations;
     assert.match(output, /^denied: .*wrong file/);
+    await page.getByRole("link", { name: /^Run [\da-f]{8}/ }).click();
+    await page.getByLabel("Filter steps").waitFor();
+    await page.keyboard.press("/");
+    await page.keyboard.type("denied");
+    await sees(page, /^2 of \d steps/);
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("j");
+    await page.getByRole("treeitem", { name: "Approval denied", selected: true }).waitFor();
+    assert.equal(await page.getByLabel("Filter steps").inputValue(), "denied");
     assert.deepEqual(faults, []);
 
     web.process.kill("SIGTERM");
