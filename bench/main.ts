@@ -1,4 +1,4 @@
-// deno task bench [loop|batch|history|start|stored|children|chat|sandbox|staging|files|fleet]... Needs GNU time; docs/performance.md has the method.
+// deno task bench [console|loop|batch|history|start|stored|children|chat|sandbox|staging|files|fleet]... Needs GNU time; docs/performance.md has the method.
 import { benchBatch, benchHistory } from "./batch.ts";
 import { benchChat } from "./chat.ts";
 import { benchChildren, benchStartUp, benchStoredRuns } from "./commands.ts";
@@ -9,6 +9,9 @@ import { benchSandbox } from "./sandbox.ts";
 import { benchStaging } from "./staging.ts";
 
 const BENCHMARKS = {
+  // Its helpers are the tests', which are not type-checked.
+  console: async (root: string, rounds: number) =>
+    (await import(import.meta.resolve("./console.ts"))).benchConsole(root, rounds),
   loop: benchLoop,
   batch: benchBatch,
   history: benchHistory,

@@ -40,7 +40,7 @@ function notesOf(moves, review) {
 /** What an apply and an undo would do now. @param {Review} review @param {boolean} isWanted */
 export function useMoves(review, isWanted) {
   const path = `runs/${review.run_id}/moves/${review.fingerprint}`;
-  /** @type {import("./source.js").Loaded<Moves>} */
+  /** @type {import("./source.js").Loaded<Moves | null>} */
   const { data, error } = usePoll(isWanted ? path : undefined, 3000);
   const now = isWanted && !error ? data : undefined;
   return { now, error, notes: useMemo(() => now ? notesOf(now, review) : new Map(), [now]) };

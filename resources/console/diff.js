@@ -9,7 +9,7 @@ import { counterparts, filesOf } from "./parse_diff.js";
 /** @typedef {import("./parse_diff.js").Line} Line */
 
 /** In pixels; text.css says the same. */
-const LINE_HEIGHT = 19;
+export const LINE_HEIGHT = 19;
 const CHUNK_LINES = 150;
 /** Up to this many lines are laid out at once, which lets the browser's own search find them. */
 export const EAGER_LINES = 2000;
@@ -28,8 +28,8 @@ function marked(line, other) {
   return [line[0] + part(0, head), el("mark", null, part(head, end)), part(end)];
 }
 
-/** @param {{lines: Line[], pairs: Map<Line, string>, isEager: boolean}} props */
-function Chunk({ lines, pairs, isEager }) {
+/** @param {{lines: Line[], isEager: boolean}} props */
+function Chunk({ lines, isEager }) {
   const [isNear, setNear] = useState(isEager);
   const ref = useRef(/** @type {HTMLElement | null} */ (null));
   useEffect(() => {
@@ -41,6 +41,7 @@ function Chunk({ lines, pairs, isEager }) {
     observer.observe(ref.current);
     return () => observer.disconnect();
   }, [isNear]);
+  const pairs = counterparts(isNear ? lines : []);
   const row = (/** @type {Line} */ entry) => {
     const { kind, line, before, after } = entry;
     const other = pairs.get(entry);
@@ -59,11 +60,10 @@ function Chunk({ lines, pairs, isEager }) {
 /** @param {{lines: Line[], isEager: boolean}} props */
 export function DiffLines({ lines, isEager }) {
   return useMemo(() => {
-    const pairs = counterparts(lines);
     return Array.from(
       { length: Math.ceil(lines.length / CHUNK_LINES) },
       (_, at) =>
-        h(Chunk, { lines: lines.slice(at * CHUNK_LINES, (at + 1) * CHUNK_LINES), pairs, isEager }),
+        h(Chunk, { lines: lines.slice(at * CHUNK_LINES, (at + 1) * CHUNK_LINES), isEager }),
     );
   }, [lines]);
 }

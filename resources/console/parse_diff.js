@@ -19,7 +19,7 @@ const IDLE_HEADING =
 export function parseDiff(text) {
   let [before, after, left] = [0, 0, 0];
   return text.replace(/\n$/, "").split("\n").map(/** @returns {Line} */ (line) => {
-    const hunk = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/.exec(line);
+    const hunk = line[0] === "@" && /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/.exec(line);
     if (hunk) {
       [before, after] = [Number(hunk[1]), Number(hunk[3])];
       left = Number(hunk[2] ?? 1) + Number(hunk[4] ?? 1);

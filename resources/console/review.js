@@ -2,7 +2,7 @@
 // All that a run changed, as one review.
 import { h } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { counts, DiffLines, EAGER_LINES } from "./diff.js";
+import { counts, DiffLines, EAGER_LINES, LINE_HEIGHT } from "./diff.js";
 import { el } from "./dom.js";
 import { counted } from "./format.js";
 import { filesOf } from "./parse_diff.js";
@@ -74,7 +74,13 @@ function FileCard({ file, isEager, note, isLeftOut, toggle }) {
     ]);
     return el(
       "section.diff.file",
-      { "data-place": path, tabIndex: -1, "aria-label": path, class: isLeftOut && "left-out" },
+      {
+        "data-place": path,
+        tabIndex: -1,
+        "aria-label": path,
+        class: isLeftOut && "left-out",
+        style: { "--lines": `${isOpen ? lines.length * LINE_HEIGHT : 0}px` },
+      },
       el(
         "header",
         null,

@@ -107,8 +107,8 @@ export function usePlace(shown) {
     };
     const onScroll = () => {
       const isInSight = (/** @type {Element} */ it) => it.getBoundingClientRect().bottom > 0;
-      const focused = places().find((it) => it === document.activeElement);
-      const stays = focused && isInSight(focused) &&
+      const focused = document.activeElement;
+      const stays = focused instanceof HTMLElement && focused.dataset.place && isInSight(focused) &&
         focused.getBoundingClientRect().top < innerHeight;
       note(stays ? focused : scrollY ? places().find(isInSight) : undefined);
     };

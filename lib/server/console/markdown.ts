@@ -4,8 +4,9 @@ import { citationsIn } from "../../core/citations.ts";
 import type { Citation } from "../../core/events.ts";
 import type { Block, ProseNode } from "./shapes.ts";
 
-/** Past this many characters, a text is shown as it was written. */
+/** Past this many characters, or levels within each other, a text is shown as it was written. */
 const MAX_MARKDOWN = 200_000;
+const MAX_LEVELS = 40;
 
 /** A word that may be a citation. Only one that the run's record lists is marked. */
 const CITED = /(?<![^\s([])([^\s:#([]{1,400}(?::|#L)L?\d+(?:[-–]L?\d+)?)/;
@@ -66,8 +67,12 @@ function treeOf(tokens: readonly Token[], cited: readonly Citation[]): ProseNode
   return open[0]!;
 }
 
+function isTooDeep(tokens: readonly Token[]): boolean {
+  return tokens.some(({ level, children }) => level > MAX_LEVELS || isTooDeep(children ?? []));
+}
+
 export function prose(label: string, text: string, citations: Citation[] = []): Block {
-  const isPlain = text.length > MAX_MARKDOWN;
-  const nodes = isPlain ? [] : treeOf(parser.parse(text, {}), citations);
+  const tokens = text.length > MAX_MARKDOWN ? [] : parser.parse(text, {});
+  const nodes = isTooDeep(tokens) ? [] : treeOf(tokens, citations);
   return { kind: "prose", label, text, nodes, citations };
 }

@@ -11,6 +11,7 @@ import {
   ChangesRefused,
   diffRun,
   type Obstacle,
+  RunRefused,
   undoRun,
 } from "../../host/changes.ts";
 import { diffOf } from "../../host/file_diffs.ts";
@@ -72,13 +73,16 @@ export async function reviewOf(workspace: Workspace, run: ReadRun): Promise<Revi
   return { ...diff, files, check: checkOf(spans, new Set(changes.keys())) };
 }
 
-/** Finds all that stands in the way, and what would be done without it. It changes nothing. */
+/**
+ * Finds all that stands in the way, and what would be done without it. It changes nothing, and gives
+ * nothing while the run is live or its changes are not the expected ones.
+ */
 async function moveOf(
   host: Host,
   id: string,
   verb: keyof typeof VERBS,
   expect: string,
-): Promise<Move> {
+): Promise<Move | undefined> {
   for (let obstacles: Obstacle[] = [];;) {
     try {
       const skip = obstacles.map(({ path }) => path);
@@ -86,22 +90,18 @@ async function moveOf(
       const files = would.files.map(({ path, merged }) => ({ path, merged }));
       return { files, obstacles, seen: fingerprint([verb, expect, files, obstacles]) };
     } catch (error) {
+      if (error instanceof RunRefused) return;
       if (!(error instanceof ChangesRefused)) throw error;
-      if (error.paths.length === 0) throw notAsShown("the run has made other changes");
+      if (error.paths.length === 0) return;
       obstacles = [...obstacles, ...error.paths];
     }
   }
 }
 
-function notAsShown(what: string): InputError {
-  return new InputError("not_as_shown", `${what} since this was shown`, {
-    hint: "nothing was changed; look at it again",
-  });
-}
-
-export async function movesOf(host: Host, id: string, expect: string): Promise<Moves> {
+export async function movesOf(host: Host, id: string, expect: string): Promise<Moves | null> {
   const apply = await moveOf(host, id, "apply", expect);
-  return { fingerprint: expect, apply, undo: await moveOf(host, id, "undo", expect) };
+  const undo = apply && await moveOf(host, id, "undo", expect);
+  return undo ? { apply, undo } : null;
 }
 
 const PRESS = z.strictObject({
@@ -120,8 +120,10 @@ export async function moveShown(host: Host, id: string, body: unknown): Promise<
     });
   }
   const { verb, fingerprint: expect, seen, skip } = data;
-  if ((await moveOf(host, id, verb, expect)).seen !== seen) {
-    throw notAsShown("the workspace has changed");
+  if ((await moveOf(host, id, verb, expect))?.seen !== seen) {
+    throw new InputError("not_as_shown", "the run or the workspace changed since this was shown", {
+      hint: "nothing was done; look at it again",
+    });
   }
   return await VERBS[verb](host, id, { expect, skip });
 }

@@ -100,12 +100,7 @@ export interface Move {
   seen: string;
 }
 
-/** Both ways of moving the changes that have this fingerprint. */
-export interface Moves {
-  fingerprint: string;
-  apply: Move;
-  undo: Move;
-}
+export type Moves = Record<"apply" | "undo", Move>;
 
 /** What a report holds. `parts` has what the console would fetch, by its path below the run's. */
 export interface Report {

@@ -45,6 +45,10 @@ export function unifiedDiff(given: Sides | Sides[]): string {
     const kept = Math.max(head.length, diff.indexOf("\n@@"));
     if (kept === diff.length) return diff;
     const rest = count(diff.slice(kept).split("\n").length - 1, "more line");
-    return `${diff.slice(0, kept)}\n[cut: the diff has ${rest}]\n`;
+    const hunks = diff.slice(diff.indexOf("\n@@"));
+    const [added, removed] = ["\n+", "\n-"].map((sign) => hunks.split(sign).length - 1);
+    return `${
+      diff.slice(0, kept)
+    }\n[cut: the diff has ${rest}, and +${added} -${removed} in all]\n`;
   }).join("");
 }

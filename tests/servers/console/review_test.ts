@@ -123,7 +123,7 @@ Deno.test("reviewing changes in Chromium", async (t) => {
       await sees(page, "500 files changed +20,000 −0");
       await button(page, "Apply 500 files").waitFor();
       await link(page.getByLabel("Changed files"), "f400.txt").click();
-      await card(page, "f400.txt").getByText("+40").waitFor();
+      await card(page, "f400.txt").locator("code").getByText("+40").waitFor();
       assert.ok(await page.locator(".line").count() < 1000);
       await until(() => page.url().includes("at=f400.txt"));
       const { y } = await card(page, "f400.txt").boundingBox();
