@@ -9,9 +9,6 @@ import { benchSandbox } from "./sandbox.ts";
 import { benchStaging } from "./staging.ts";
 
 const BENCHMARKS = {
-  // Its helpers are the tests', which are not type-checked.
-  console: async (root: string, rounds: number) =>
-    (await import(import.meta.resolve("./console.ts"))).benchConsole(root, rounds),
   loop: benchLoop,
   batch: benchBatch,
   history: benchHistory,
@@ -23,6 +20,9 @@ const BENCHMARKS = {
   staging: benchStaging,
   files: benchFiles,
   fleet: benchFleet,
+  // Its helpers are the tests', which are not type-checked.
+  console: async (root: string, rounds: number) =>
+    (await import(import.meta.resolve("./console.ts"))).benchConsole(root, rounds),
 };
 const rounds = Number(Deno.env.get("ROUNDS") ?? 5);
 

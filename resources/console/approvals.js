@@ -64,13 +64,12 @@ function Decided({ run_id, said }) {
   /** @type {import("./source.js").Loaded<Standing>} */
   const { data, error } = usePoll(`runs/${run_id}/standing`, 1000);
   const now = error ? undefined : data;
-  const isDecided = now?.status === "waiting_approval" && !now.waits;
   return el(
     ".notice.resume",
     { role: "status", tabIndex: -1, "data-home": true },
     el("b", null, said),
     el("a", { href: runLink(run_id) }, `Run ${run_id.slice(0, 8)}`),
-    now && badge(now.status, isDecided ? "paused" : undefined),
+    now && badge(now.status),
     now?.resume && !now.waits && [el("span", null, "Go on with"), command(now.resume)],
   );
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // The list of runs, and the search over it.
 import { h } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { usePoll } from "./api.js";
 import { el, withValue } from "./dom.js";
 import { ago, compact, cost, counted, dateTime, duration, unpriced, words } from "./format.js";
@@ -105,7 +105,7 @@ function Filters({ filter }) {
   /** @type {import("./source.js").Loaded<Record<"agents" | "models", string[]>>} */
   const { data: names } = usePoll("names", 10_000);
   const [typed, setTyped] = useState(filter.q ?? "");
-  useEffect(() => setTyped(filter.q ?? ""), [filter.q]);
+  useLayoutEffect(() => setTyped(filter.q ?? ""), [filter.q]);
   useEffect(() => {
     if (typed === (filter.q ?? "")) return;
     const timer = setTimeout(() => amend({ q: typed, show: "", at: "" }), TYPING_MS);

@@ -92,10 +92,12 @@ Deno.test("a decision covers the call as it was shown, and only once", async () 
     /changed since it was shown/,
   );
   assert.deepEqual((await web.decide(second, "deny", " not today ")).body, { run_id: run.id });
-  assert.equal(
-    (await web.get(`runs/${run.id}/standing`)).resume,
-    `ctx --config '${project.path(".ctx/config.toml")}' agent resume ${run.id}`,
-  );
+  assert.deepEqual(await web.get(`runs/${run.id}/standing`), {
+    status: "paused",
+    live: false,
+    waits: false,
+    resume: `ctx --config '${project.path(".ctx/config.toml")}' agent resume ${run.id}`,
+  });
   assert.equal((await web.decide(second, "approve")).status, 400);
 
   const [{ approval, status }] =

@@ -2,10 +2,10 @@
 import { fingerprint } from "../../base/hash.ts";
 import { type PendingCall, recordOf, type RunRecord, standsAt } from "../../core/record.ts";
 import { type Span, spans } from "../../core/spans.ts";
-import { rootOf, type RunStatus } from "../../core/state.ts";
+import { rootOf } from "../../core/state.ts";
 import type { LoadedRun } from "../../host/history.ts";
 import { answerBlock, askedBlocks, exitCodeOf } from "./blocks.ts";
-import type { RunView, ShownCall, Standing, Step } from "./shapes.ts";
+import type { RunView, ShownCall, ShownStatus, Standing, Step } from "./shapes.ts";
 
 /** The command that resumes the tree with this root. */
 export type ResumeCommand = (root: Pick<RunRecord, "id" | "agent">) => string;
@@ -14,8 +14,9 @@ export function shownCall(call: PendingCall): ShownCall {
   return { ...call, seen: fingerprint(call) };
 }
 
-/** Of an interrupted run, what matters is whether a call of it waits to be reconciled. */
-export function shownStatus(run: RunRecord): RunStatus {
+/** A record's status tells how the run stopped. The page tells what it waits for now. */
+export function shownStatus(run: RunRecord): ShownStatus {
+  if (run.status === "waiting_approval" && run.pending.length === 0) return "paused";
   const waits = run.status === "interrupted" && standsAt(run, "needs_reconciliation");
   return waits ? "needs_reconciliation" : run.status;
 }

@@ -52,9 +52,12 @@ export interface StepDetail {
 /** A pending call. A decision quotes `seen`, which is a hash of what it would do. */
 export type ShownCall = PendingCall & { seen: string };
 
+/** `paused`: it stopped for an approval, and has been given its answer. */
+export type ShownStatus = RunStatus | "paused";
+
 /** Where a run stands. */
 export interface Standing {
-  status: RunStatus;
+  status: ShownStatus;
   /** Whether a living process drives it. */
   live: boolean;
   /** Whether a call of it waits for a person. */
@@ -111,8 +114,15 @@ export interface Report {
 
 /** One row of the list of runs. */
 export type RunLine =
-  & Omit<RunRecord, "output" | "output_json" | "error" | "pending" | "changes" | "citations">
-  & { changed: number; /** Where a search matched the answer alone. */ found?: string };
+  & Omit<
+    RunRecord,
+    "output" | "output_json" | "error" | "pending" | "changes" | "citations" | "status"
+  >
+  & {
+    status: ShownStatus;
+    changed: number; /** Where a search matched the answer alone. */
+    found?: string;
+  };
 
 /** The newest of the calls that wait. */
 export interface Approvals {

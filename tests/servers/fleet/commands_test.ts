@@ -57,7 +57,7 @@ Deno.test("the console and the library decide another machine's calls", async ()
   const journalUrl = await pg.database();
   using m = twoMachines(journalUrl, (out) => [...effect(out), ...effect(out)]);
   const page = await openConsole(m.b);
-  assert.deepEqual((await page.get("overview")).pending, []);
+  assert.deepEqual((await page.get("approvals")).calls, []);
   const run = await m.a.go([], { code: 3 });
   assert.equal((await page.decide(await page.pending(), "approve")).status, 200);
 
@@ -68,6 +68,10 @@ Deno.test("the console and the library decide another machine's calls", async ()
   await m.a.resume(run);
   assert.equal((await workspace.inspect(run.id)).run.status, "completed");
   assert.deepEqual([(await workspace.history()).length, m.effects()], [1, 1]);
+  const parts = ["changes", "conversation", "report"].map((part) => `runs/${run.id}/${part}`);
+  for (const path of ["runs?q=task+the", "names", "spending", "batches", ...parts]) {
+    assert.equal((await page.api(path)).status, 200, path);
+  }
   await assert.rejects(workspace.inspect("\0"), { code: "not_found" });
   page.process.kill("SIGTERM");
   await page.process.done;
