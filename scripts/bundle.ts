@@ -4,6 +4,7 @@ import * as esbuild from "esbuild";
 import { pageScript } from "../lib/server/console/page_script.ts";
 import { browserBuilds } from "./browser_builds.ts";
 import { denoWith, ROOT } from "./deno.ts";
+import { eager } from "./eager.ts";
 
 /** The URL of a file of the checkout, as an import map takes it. */
 export function urlOf(path: string): string {
@@ -18,6 +19,13 @@ function builtPageScripts(folder: string): string {
   return pathToFileURL(path).href;
 }
 
+/** In a bundle of one file, a plain import would load SQLite whether or not its user is ever run. */
+function lateSqlite(folder: string): Record<string, string> {
+  const path = join(folder, "sqlite.js");
+  Deno.writeTextFileSync(path, 'export const { DatabaseSync } = await import("node:sqlite");');
+  return { "node:sqlite": pathToFileURL(path).href };
+}
+
 /** Runs `deno bundle` with lighter forms of some modules, and with any others that `scopes` swaps. */
 export async function bundle(args: string[], scopes: object = {}): Promise<void> {
   const { imports, unstable } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
@@ -27,7 +35,8 @@ export async function bundle(args: string[], scopes: object = {}): Promise<void>
     const config = join(folder, "deno.json");
     const hasChunks = args.includes("--code-splitting");
     if (hasChunks) imports[urlOf("lib/server/console/page_script.ts")] = builtPageScripts(folder);
-    scopes = { [urlOf("lib/")]: await browserBuilds(folder), ...scopes };
+    const swaps = { ...await browserBuilds(folder), ...!hasChunks && lateSqlite(folder) };
+    scopes = { [urlOf("lib/")]: swaps, ...scopes };
     Deno.writeTextFileSync(config, JSON.stringify({ imports, unstable, scopes }));
     Deno.copyFileSync(join(ROOT, "deno.lock"), join(folder, "deno.lock"));
     // The MCP SDK's build for browsers leaves out Ajv and `node:process`, a quarter of a server's
@@ -48,5 +57,8 @@ export async function minify(path: string): Promise<void> {
   const options = { format: "esm", minifyWhitespace: true, minifyIdentifiers: true } as const;
   // The bundler labels each CommonJS module with its path in this machine's package cache.
   const source = Deno.readTextFileSync(path).replace(/^( *")[^"\n]*\/npm\/[^/"\n]+\//gm, "$1");
-  Deno.writeTextFileSync(path, (await esbuild.transform(source, options)).code);
+  Deno.writeTextFileSync(
+    path,
+    (await esbuild.transform(path.includes(".worker.") ? source : eager(source), options)).code,
+  );
 }
