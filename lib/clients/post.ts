@@ -27,7 +27,7 @@ interface ApiError extends Error {
 }
 
 /** Our signal passes the client as `cancel`. Joining it to the client's own costs 2% of a long run. */
-function fetchUntilCancelled(
+export function fetchUntilCancelled(
   url: string | URL | Request,
   init?: RequestInit & { cancel?: AbortSignal },
 ) {

@@ -22,11 +22,15 @@ export const or = z._default;
 export const text = z.string().check(z.minLength(1));
 export const texts = z.array(text);
 
+const NAME = String.raw`^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,127}$`;
+
+/** Unicode's classes take milliseconds to compile, so a name in ASCII is spared them. */
 export const name = z.string().check(
-  z.regex(
-    /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,127}$/u,
+  z.refine(
+    (value) => /^\w[\w.-]{0,127}$/.test(value) || new RegExp(NAME, "u").test(value),
     'use up to 128 letters, digits, "_", "." and "-", starting with a letter or digit',
   ),
+  z.meta({ pattern: NAME }),
 );
 
 /** Tables keyed by names that the user chooses. */

@@ -18,9 +18,6 @@ const LINES = new RegExp(
   "gi",
 );
 
-/** The path at the end of a text. Brackets count only as in `app/(shop)/[id].tsx`. */
-const PATH = /$(?<=((?:[\p{L}\p{M}\p{N}_.@+~$/-]|\[[\w.]+\](?=[/.])|\([\w-]+\)(?=\/))*))/uy;
-
 /** Of a name that no result showed, only its form tells a file from a host, an image or a time. */
 const FILE = /\.[a-z][\w+-]*$|(^|\/)([A-Z][a-z]+file|README|LICENSE)$/;
 const HOST = /^[^/]*\.(com|org|net|io|dev|ai|app|edu|gov|local|internal|localhost|example)(\/|$)/;
@@ -48,8 +45,10 @@ function tailOf(text: string): string {
 
 /** The files that the end of `before` may name. `known` are the shown paths with the same tail. */
 function pathsAt(before: string, known: readonly string[]): string[] {
-  PATH.lastIndex = before.length;
-  const written = PATH.exec(before)![1]!.replace(/^\.\//, "");
+  // Brackets count only as in `app/(shop)/[id].tsx`.
+  const pathAtEnd = /$(?<=((?:[\p{L}\p{M}\p{N}_.@+~$/-]|\[[\w.]+\](?=[/.])|\([\w-]+\)(?=\/))*))/uy;
+  pathAtEnd.lastIndex = before.length;
+  const written = pathAtEnd.exec(before)![1]!.replace(/^\.\//, "");
   if (written.startsWith("//")) return [];
   // This also finds a name with spaces, and one that follows other words with no space between.
   const [whole] = known.filter((path) =>

@@ -1,3 +1,4 @@
+import { poll } from "../base/async.ts";
 import { isStaged, type RunState } from "../core/state.ts";
 import { Stopped } from "./active_run.ts";
 import { drive } from "./driver.ts";
@@ -28,13 +29,12 @@ export async function driveTree(
   };
   if (options.signal?.aborted) interrupt();
   options.signal?.addEventListener("abort", interrupt);
-  const timer = setInterval(pollCancel, CANCEL_POLL_MS);
+  using _polling = poll(() => (pollCancel(), CANCEL_POLL_MS));
   try {
     tree.clock.start();
     const plan = rootPlan(session.plan, options.approve ?? [], isStaged(state));
     await drive({ session, tree, options, signal: stop.signal, pollCancel, drive, plan, state });
   } finally {
-    clearInterval(timer);
     options.signal?.removeEventListener("abort", interrupt);
   }
 }

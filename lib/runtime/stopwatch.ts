@@ -1,4 +1,4 @@
-import { MAX_TIMER_MS } from "../base/async.ts";
+import { poll } from "../base/async.ts";
 
 /** A tree's active time. It stands still until started, and while a person is being waited for. */
 export class Stopwatch {
@@ -31,13 +31,9 @@ export class Stopwatch {
 
   /** Calls `ring` when the watch reads `at`, unless the result is disposed of first. */
   alarm(at: number, ring: () => void): Disposable {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const check = () => {
+    return poll(() => {
       const left = at - this.elapsed;
-      if (left <= 0) return ring();
-      timer = setTimeout(check, Math.min(Math.max(left, 20), MAX_TIMER_MS));
-    };
-    check();
-    return { [Symbol.dispose]: () => clearTimeout(timer) };
+      return left > 0 ? Math.max(left, 20) : void ring();
+    });
   }
 }

@@ -33,7 +33,10 @@ export function serve(methods: Methods): void {
   scope.onmessage = async ({ data: { id, method, payload } }: MessageEvent<WorkerRequest>) => {
     try {
       const value = await methods[method]!(payload as never);
-      scope.postMessage({ id, value }, handedOver.get(Object(value)) ?? []);
+      const moved = handedOver.get(Object(value));
+      // Even an empty list makes Deno load its streams.
+      if (moved) scope.postMessage({ id, value }, moved);
+      else scope.postMessage({ id, value });
     } catch (thrown) {
       const { code, message, hint } = explain(thrown);
       scope.postMessage({ id, error: { code, message, hint } });

@@ -1,6 +1,7 @@
 // One request and its stream of events. `eventsource-parser` reads the stream, because OpenAI's own
 // reader hides `[DONE]` and throws on some servers' keep-alives.
 import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { poll } from "../../base/async.ts";
 import { CtxError } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
 import { ServerError } from "../../clients/server_error.ts";
@@ -27,19 +28,16 @@ export interface Channel<Event> {
 /** Calls `expire` once `touch` has not been called for the limit. A touch only reads the clock. */
 function watchdog(limitMs: number, expire: () => void) {
   let touched = Date.now();
-  let timer: ReturnType<typeof setTimeout>;
-  const check = () => {
+  const polling = poll(() => {
     const left = touched + limitMs - Date.now();
-    if (left > 0) timer = setTimeout(check, Math.min(left, LINGER_MS));
-    else expire();
-  };
-  check();
+    return left > 0 ? Math.min(left, LINGER_MS) : void expire();
+  });
   return {
     touch(newLimitMs = limitMs) {
       touched = Date.now();
       limitMs = newLimitMs;
     },
-    stop: () => clearTimeout(timer),
+    stop: () => polling[Symbol.dispose](),
   };
 }
 
