@@ -85,6 +85,7 @@ export function usePoll(path, ms) {
       clearTimeout(timer);
       stop.abort();
       const { signal } = stop = new AbortController();
+      const asked = performance.now();
       try {
         const answer = await send(path, {
           signal,
@@ -100,7 +101,9 @@ export function usePoll(path, ms) {
         last = { text: "", tag: "" };
         setState((state) => ({ ...state, error: /** @type {ApiError} */ (error) }));
       }
-      if (ms) timer = setTimeout(poll, document.hidden ? ms * 10 : ms);
+      // A costly answer is asked for less often, so that it leaves the server time for the rest.
+      const wait = Math.max(ms ?? 0, 4 * (performance.now() - asked));
+      if (ms) timer = setTimeout(poll, document.hidden ? wait * 10 : wait);
     };
     poll();
     const events = ms ? [REFRESH, "visibilitychange"] : [];

@@ -84,7 +84,6 @@ export function ApplyBar({ review, status, moves: { now, error }, leftOut, setLe
         const { run_id, fingerprint } = review;
         await post(`runs/${run_id}/move`, { verb, fingerprint, seen, skip: [...leftOut] });
         setRefusal("");
-        setLeftOut(new Set());
       } catch (error) {
         setRefusal(`The last ${verb} was refused: ${/** @type {Error} */ (error).message}`);
         setPressed(undefined);

@@ -31,8 +31,8 @@ function SaveReport({ id }) {
     el(
       "button",
       { type: "button", "aria-label": "Save report", onClick },
-      "Save",
-      el("span.wide", null, " report"),
+      el("span.wide", null, "Save report"),
+      el("span.short", null, "Report"),
     ),
   ];
 }

@@ -197,7 +197,7 @@ export function Changes(props) {
   if (review.files.length === 0) {
     return [
       warnings(review),
-      blank(props.live ? "No file has changed so far" : "No file was changed"),
+      blank(props.live ? "No change so far" : "No change to a file was recorded"),
     ];
   }
   const newer = isCurrent ? undefined : () => hold(latest);

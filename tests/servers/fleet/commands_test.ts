@@ -33,7 +33,7 @@ const history = (p, url, code) =>
 
 Deno.test("every command works on a run that another machine made", async () => {
   using m = twoMachines(await pg.database(), () => [WRITE]);
-  assert.match((await m.a.run(["doctor"])).stdout, /journal +in PostgreSQL at 127\.0\.0\.1/);
+  assert.match((await m.a.run(["doctor"])).stdout, /journal +ok +in PostgreSQL at 127\.0\.0\.1/);
   const { id } = await m.a.go([], { code: 3 });
   assert.equal((await m.b.json(["agent", "approvals"]))[0].run_id, id);
   for (
