@@ -173,7 +173,7 @@ function Reviewed({ review, live, status, moving, story, newer }) {
       h(FileList, { files }),
       el(
         ".stack",
-        null,
+        { class: !isEager && "large" },
         files.map((file) => {
           const note = moves?.notes.get(file.path);
           const isLeftOut = leftOut.has(file.path);

@@ -220,6 +220,14 @@ Deno.test("agents are resolved from the files as they are now", async () => {
   const typo = (await web.get("agents")).find(({ name }) => name === "typo");
   assert.ok(typo.problems.some(({ line, hint }) => line === 3 && hint.includes('"tools"')));
 
+  project.write({
+    ".ctx/agents/finder.toml":
+      '[agent]\nname = "finder"\nmodel = "editor"\ntools = ["docs.find"]\n[prompt]\nsystem = "Go."\n',
+    ".ctx/tools/find.toml": '[tool]\nname = "docs.find\n',
+  });
+  const { problems } = (await web.get("agents")).find(({ name }) => name === "finder");
+  assert.deepEqual(problems.map(({ file, line }) => `${file}:${line}`), [".ctx/tools/find.toml:2"]);
+
   const taken = await project.ok(["console", "--port", new URL(web.origin).port], { code: 1 });
   assert.match(taken.stderr, /already in use/);
   await project.ok(["console", "--port", "70000"], { code: 2 });
