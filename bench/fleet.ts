@@ -51,6 +51,8 @@ function fleetIn(root: string, runs: number, delay_ms: number): void {
   const [call, text] = JSON.parse(Deno.readTextFileSync(join(root, ".ctx/script.json")));
   write(".ctx/script.json", JSON.stringify([{ ...call, delay_ms }, { text, delay_ms }]));
   write(".ctx/config.toml", '[models.default]\nprovider = "fake"\nscript = ".ctx/script.json"\n');
+  const agent = ".ctx/agents/notifier.toml";
+  write(agent, Deno.readTextFileSync(join(root, agent)).replace(/allow = .*\n.*/, 'mode = "full"'));
   nameWorkspace(root);
   Deno.mkdirSync(`${root}-config`);
   Deno.writeTextFileSync(`${root}-config/config.toml`, '[policy]\nallow = ["process_execute"]\n');
