@@ -16,6 +16,8 @@ export interface Workspace extends Layout, Pick<LoadedConfig, "originOf" | "warn
   locations: Locations;
   /** Where `root` is a staged run's private copy, the workspace that it is a copy of. */
   original?: Workspace;
+  /** In such a copy, the paths that stay ignored whatever the run does to its ignore files. */
+  ignored?: readonly string[];
 }
 
 /** A workspace, with whatever is wrong with its config. */
@@ -51,8 +53,8 @@ export function loadWorkspace(locations: Locations): Workspace {
 }
 
 /** The workspace as the tools of a staged run see it, with `copy` in the place of its root. */
-export function stagedWorkspace(original: Workspace, copy: string): Workspace {
-  const staged = { ...original, root: copy, original };
+export function stagedWorkspace(original: Workspace, copy: string, ignored: string[]): Workspace {
+  const staged = { ...original, root: copy, original, ignored };
   return { ...staged, resourceRoot: inCopy(staged, original.resourceRoot) };
 }
 

@@ -50,7 +50,7 @@ export async function stagedTools(
 ): Promise<AsyncDisposable & Pick<Session, "backendOf" | "site">> {
   const { plan, runtime, index, site: original } = session;
   const { root } = original.workspace;
-  const workspace = stagedWorkspace(original.workspace, copy.stage.copy);
+  const workspace = stagedWorkspace(original.workspace, copy.stage.copy, [...copy.stage.ignored]);
   const shared = new Shared();
   const site: BackendSite = { ...original, workspace, shared, stage: copy.stage, original };
   if (index) {

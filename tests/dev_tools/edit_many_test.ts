@@ -237,3 +237,18 @@ Deno.test("a diff that is cut still names every file, and shows the short ones w
     /\+ one\n[^]*\[cut: .*\n--- .*\n\+\+\+ two\n[^]*\[cut: [^]*three\n.*\n\+short\n$/,
   );
 });
+
+Deno.test("a folder does not go if that would lay open what its .gitignore hides", async () => {
+  const files = {
+    "svc/.gitignore": "local.yml\n",
+    "svc/deep/local.yml": "made-up-password",
+    "other/.gitignore": "local.yml\n",
+    "other/kept.log": "log",
+    ".gitignore": "*.log\n",
+  };
+  using p = acting([move("svc", "api"), remove("svc"), remove("other")], { files });
+  const [moved, deleted, other] = (await p.calls(APPROVED)).map(({ output }) => output);
+  for (const said of [moved, deleted]) assert.match(said, /holds deep\/local\.yml, and that would/);
+  assert.match(other, /^deleted other/);
+  assert.ok(p.exists("svc/.gitignore"));
+});

@@ -189,3 +189,15 @@ Deno.test("no repository, a working tree elsewhere and an odd filter are clear e
   await p.sh('git config core.worktree "$PWD/../elsewhere"');
   assert.match((await p.outputs())[0], /working tree is not this workspace/);
 });
+
+Deno.test("a diff names a committed file that git ignores by now, and does not show it", async () => {
+  const calls = [diff({ base: "HEAD" }), diff({ staged: true })];
+  using p = repository(calls, { "local.yml": "made-up-password\n", "gone.txt": "gone\n" });
+  await p.sh(`
+    git init -q; git add -A; git commit -qm one
+    git rm -q --cached local.yml; echo local.yml > .gitignore; git rm -q gone.txt`);
+  for (const output of await p.outputs()) {
+    assert.match(output, /git ignores it now: local\.yml[^]*^D local\.yml$[^]*^-gone$/m);
+    assert.doesNotMatch(output, /made-up-password/);
+  }
+});

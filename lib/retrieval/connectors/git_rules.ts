@@ -24,14 +24,20 @@ function checkoutOf(folder: string, onRead: (path: string) => void) {
  * that `git init` changes nothing. `onRead` hears of each file that has a say, present or not.
  */
 export function outerRules(
-  workspace: Pick<Workspace, "root" | "locations" | "original">,
+  workspace: Pick<Workspace, "root" | "locations" | "original" | "ignored">,
   folder: string,
   onRead: (path: string) => void = () => {},
 ): OuterRules {
   // A staged run's copy goes by the real tree's repository.
   if (workspace.original && isInside(workspace.root, folder)) {
-    const { original, root } = workspace;
-    return outerRules(original, original.root + folder.slice(root.length), onRead);
+    const { original, root, ignored = [] } = workspace;
+    const rules = outerRules(original, original.root + folder.slice(root.length), onRead);
+    for (const place of ignored.map((path) => join(root, path))) {
+      if (place === folder || !isInside(folder, place)) continue;
+      const path = rules.prefix + portablePath(folder, place);
+      rules.patterns.push(`/${path.replace(/[\\*?[\] ]/g, "\\$&")}`);
+    }
+    return rules;
   }
   const text = (path: string) => (onRead(path), gitText(path));
   const standIn = isInside(workspace.root, folder) ? workspace.root : folder;

@@ -71,15 +71,25 @@ export class IgnoredFiles {
 
   /**
    * The files and symlinks in the real `folder` that git does not ignore, by their paths in it. It
-   * throws what `refusal` makes if the folder holds anything that no tool may touch.
+   * throws what `refusal` makes if the folder holds anything that no tool may touch, or anything that
+   * git would no longer ignore without those files.
    */
-  filesIn(folder: string, refusal: (why: string) => Error): IteratorObject<string> {
+  *filesIn(folder: string, refusal: (why: string) => Error): Generator<string> {
     const [top, { fence }] = [this.#topOf(folder), this];
     const refuse = (path: string, why: string) => {
       throw refusal(`it holds ${portablePath(folder, join(top, path))}, and ${why}`);
     };
+    const under = portablePath(top, folder);
+    const rulesBeside = (path: string) => this.#rulesIn(top, path.split("/").slice(0, -1));
+    const above = rulesBeside(under);
+    let [exposed, rulesGo] = ["", false];
     const files = walkFiles(top, (at) => outerRules(this.workspace, at), {
-      under: portablePath(top, folder),
+      under,
+      skip(path, isDirectory) {
+        const entry = isDirectory ? `${path}/` : path;
+        if (!above?.ignores(entry) && rulesBeside(path)?.ignores(entry)) exposed ||= path;
+        return false;
+      },
       links: true,
       unreadable: (path) => refuse(path, "that cannot be read"),
       reaches(path) {
@@ -87,7 +97,20 @@ export class IgnoredFiles {
         return !why || (!basename(path).startsWith(EDIT_TEMPORARY) && refuse(path, why));
       },
     });
-    return Iterator.from(files).map(({ absolute }) => portablePath(folder, absolute));
+    for (const { absolute } of files) {
+      rulesGo ||= basename(absolute) === ".gitignore";
+      yield portablePath(folder, absolute);
+    }
+    if (!exposed || !rulesGo) return;
+    refuse(
+      exposed,
+      "that would stay behind with no .gitignore to hide it; name the rest one by one",
+    );
+  }
+
+  /** Whether git ignores the file at `path` from the root, which need not exist. */
+  has(path: string): boolean {
+    return this.#rulesIn(this.fence.root, path.split("/").slice(0, -1))?.ignores(path) ?? false;
   }
 
   /** Throws if a call's `path` exists and git ignores it. What the binding names itself is let in. */

@@ -3,6 +3,7 @@ import type { Redact } from "../../base/secrets.ts";
 import type { Backend, BackendSite, ToolResult } from "../backend.ts";
 import type { Fence } from "../files/fence.ts";
 import { fenceOf } from "../files/fence_of.ts";
+import { IgnoredFiles } from "../files/ignored.ts";
 import type { BoundTool } from "../implementation.ts";
 import { diff } from "./diff.ts";
 import { log } from "./log.ts";
@@ -16,13 +17,22 @@ function asking<Args>(
     args: Args,
     maxBytes: number,
     redact: Redact,
+    ignored: IgnoredFiles,
   ) => Promise<ToolResult | string>,
 ) {
   return (tool: BoundTool, site: BackendSite): Backend<Args> => {
     const fence = fenceOf(tool.scope!, site);
+    const ignored = new IgnoredFiles(site.workspace, fence);
     return {
       call: async (args, { signal }) =>
-        ask(await SafeGit.open(fence.root, signal), fence, args, tool.maxOutputBytes, site.redact),
+        ask(
+          await SafeGit.open(fence.root, signal),
+          fence,
+          args,
+          tool.maxOutputBytes,
+          site.redact,
+          ignored,
+        ),
     };
   };
 }

@@ -1,4 +1,5 @@
 // `git.diff`.
+import { join } from "node:path";
 import { CtxError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import { portablePath } from "../../base/paths.ts";
@@ -6,7 +7,8 @@ import type { Redact } from "../../base/secrets.ts";
 import { count, utf8 } from "../../base/text.ts";
 import type { ToolResult } from "../backend.ts";
 import { type Fence, locate } from "../files/fence.ts";
-import { shownPath } from "../output.ts";
+import type { IgnoredFiles } from "../files/ignored.ts";
+import { shownPath, someOf } from "../output.ts";
 import { diffPage } from "./diff_page.ts";
 import { newFileDiffs } from "./new_file_diff.ts";
 import { revision } from "./revision.ts";
@@ -56,6 +58,7 @@ export async function diff(
   { base, staged, path, offset = 0 }: DiffArguments,
   maxBytes: number,
   redact: Redact,
+  ignored: IgnoredFiles,
 ): Promise<ToolResult> {
   if (staged && base?.includes("..")) {
     throw new CtxError("invalid_value", "staged changes cannot be compared with a range", {
@@ -93,11 +96,20 @@ export async function diff(
     ({ name }) => isHidden(fence, name) ? "hidden" : "shown",
   );
   const excluded = hidden.filter(({ mark }) => mark !== "??").map(({ name }) => excluding(name));
-  const output = await git.output([...DIFF, ...what, ...excluded], MAX_DIFF_BYTES);
+  // A file that was committed by mistake, and is ignored by now, would show whole as a deletion.
+  const withheld = shown.filter(({ mark, name }) =>
+    (mark === "D" || (base?.includes("..") && statIfPresent(join(fence.root, name)))) &&
+    ignored.has(name)
+  ).map(({ name }) => name);
+  const output = await git.output(
+    [...DIFF, ...what, ...excluded, ...withheld.map(excluding)],
+    MAX_DIFF_BYTES,
+  );
   const untracked = shown.filter(({ mark }) => mark === "??").map(({ name }) => name);
   const stagedFiles = count(pairsIn(inIndex).length, "file");
   const head = [
     ...leftOut(hidden.length),
+    ...withheld.length ? [`[not shown, since git ignores it now: ${someOf(withheld)}]`] : [],
     ...inIndex
       ? [`[not shown: the staged changes of ${stagedFiles}; pass staged, or base=HEAD]`]
       : [],
