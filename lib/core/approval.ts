@@ -21,8 +21,10 @@ function isSameCall(a: Call, b: Call, ignored: readonly string[] = []): boolean 
 /** Whether `request` would do what `earlier` showed. Lines that only moved make no difference. */
 function isSameRequest({ request: earlier, decision }: ApprovalState, request: ApprovalRequest) {
   const unseen = earlier.diff === undefined && UNASKED.includes(decision?.via);
+  // In format 1, a patch has only its diff.
+  const hasBasis = earlier.basis !== undefined || earlier.diff === undefined;
   const effectOf = ({ basis, diff, warning }: ApprovalRequest) =>
-    JSON.stringify([basis, warning, unseen || diff?.match(/^[-+][^\n]*/gm)]);
+    JSON.stringify([hasBasis && basis, warning, unseen || diff?.match(/^[-+][^\n]*/gm)]);
   return isSameCall(earlier, request) && effectOf(earlier) === effectOf(request);
 }
 

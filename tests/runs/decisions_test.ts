@@ -1,6 +1,7 @@
 // What happens is what was approved, and no decision is lost.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { approvalStep } from "../../lib/core/approval.ts";
 import { openWorkspace } from "../../lib/mod.ts";
 import { agentProject, binding, call, locationsOf } from "../support/agents.ts";
 import { mockResponses } from "../support/mock_responses.ts";
@@ -156,4 +157,13 @@ Deno.test("a denial is still there once older results have been shortened", asyn
   await p.ok(["agent", "deny", run.id, "--reason", "leave it"]);
   await p.resume(run);
   assert.match(JSON.stringify(mock.requests.at(-1)), /leave it.*\[reopen result=2\]/);
+});
+
+Deno.test("the yes to a patch that an older ctx stored holds while its diff is the same", () => {
+  const shown = { call_id: "c", tool: "t", arguments: {}, capabilities: [], diff: "-3\n+5\n" };
+  const asked = { request: shown, decision: { approved: true, by: "me", via: "command" } };
+  const stepFor = (diff) =>
+    approvalStep({}, { approvals: new Map([["c", asked]]) }, { ...shown, basis: "b", diff });
+  assert.equal(stepFor(shown.diff), undefined);
+  assert.equal(stepFor("-30\n+50\n").type, "approval_requested");
 });
