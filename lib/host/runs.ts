@@ -1,5 +1,6 @@
 // Starting and resuming runs.
 import { InputError } from "../base/errors.ts";
+import { sha256Hex } from "../base/hash.ts";
 import { markedNames } from "../base/secrets.ts";
 import { workspaceRedactor } from "../config/configured_secrets.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
@@ -88,17 +89,21 @@ export class AgentSession implements AsyncDisposable {
         `the input holds the value of the secret ${name}; the model reads [redacted:${name}] there`;
       options.onProgress?.({ type: "warning", message });
     }
+    // A key that holds a secret is stored as its hash. The secret may not have been set before.
+    const keys = runKey === undefined ? [] : [runKey, `sha256:${sha256Hex(runKey)}`];
     const task = {
       agent: this.#plan.root.name,
       input: hidden,
       model: this.#model,
-      run_key: runKey,
+      run_key: runKey && this.#redact(runKey) !== runKey ? keys[1] : runKey,
       ...await this.#attachments(options),
       staged: options.staged ?? this.#staged,
     };
     while (true) {
-      const keyed = runKey === undefined ? undefined : await this.#journal.find({ runKey });
-      if (keyed) return await this.#rejoin(keyed.id, task, options);
+      for (const runKey of keys) {
+        const keyed = await this.#journal.find({ runKey });
+        if (keyed) return await this.#rejoin(keyed.id, task, options);
+      }
       checkApproveNames(this.#plan, options.approve);
       const continues = options.continues &&
         await pointerFor(this.#journal, task.agent, options.continues);

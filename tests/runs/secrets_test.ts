@@ -133,3 +133,11 @@ Deno.test("reasoning keeps no secret, and the next request is still valid", asyn
     assert.match(JSON.stringify(mock.requests[2]), /harmless/);
   }
 });
+
+Deno.test("a run key that holds a secret is not stored, and still names its one run", async () => {
+  using p = workspace({ a: {} });
+  const key = ["--run-key", `upgrade-${SECRET}`];
+  const { id } = await p.go(key);
+  assert.ok(!Object.values(snapshot(p.stateDir)).join().includes(SECRET));
+  assert.equal((await p.go(key, { env: { DB: "" } })).id, id);
+});
