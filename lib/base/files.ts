@@ -147,6 +147,19 @@ export interface Draft extends Disposable {
   finish(): void;
 }
 
+/** Removes the drafts that killed processes left in a folder. One with content and no lock is such. */
+function removeAbandonedDrafts(folder: string): void {
+  try {
+    for (const { name, isFile } of [...Deno.readDirSync(folder)]) {
+      if (!isFile || !/^\.ctx-[-0-9a-f]{36}\.tmp$/.test(name)) continue;
+      using file = Deno.openSync(join(folder, name));
+      if (file.statSync().size && file.tryLockSync(true)) Deno.removeSync(join(folder, name));
+    }
+  } catch {
+    // A folder may be open to writing alone, and a draft may be another account's.
+  }
+}
+
 /**
  * Starts to replace a file so that a crash leaves the old content or the new, never a mix. A symlink
  * is followed and kept, and so are a file's mode and owner; `mode` applies to a new file.
@@ -154,9 +167,11 @@ export interface Draft extends Disposable {
 export function draftOf(path: string, mode?: number): Draft {
   const target = realPath(path);
   Deno.mkdirSync(dirname(target), { recursive: true });
+  removeAbandonedDrafts(dirname(target));
   const temporary = join(dirname(target), `.ctx-${crypto.randomUUID()}.tmp`);
   mode = statIfPresent(target)?.mode ?? mode;
   const file = Deno.openSync(temporary, { write: true, createNew: true, mode });
+  file.lockSync(true);
   return {
     write: (data) => writeAll(file, data),
     finish: () => void replaceWith(target, { path: temporary, file }, new Uint8Array()),

@@ -1,8 +1,9 @@
 // Faults of the machine: each gives a plain error with a next step, and loses nothing.
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { draftOf, writeAtomic } from "../../lib/base/files.ts";
 import { agentProject, binding, call } from "../support/agents.ts";
-import { CTX_BIN, snapshot } from "../support/project.ts";
+import { CTX_BIN, project, snapshot } from "../support/project.ts";
 
 /** Mounts need a namespace of the test's own, which not every machine lets a user make. */
 const noMounts = Deno.build.os !== "linux" ||
@@ -180,4 +181,16 @@ Deno.test("16 runs beside a long sync all finish and find what was indexed", asy
     assert.ok(/"status":"ok".*a\.md/.test(stdout) && !stderr, stderr || stdout);
   }
   assert.match((await p.json(["search", "399"])).results[0].source_id, /399/);
+});
+
+Deno.test("a write clears away the draft that a killed one left, and no draft in use", () => {
+  using p = project({ [`.ctx-${crypto.randomUUID()}.tmp`]: "half" });
+  using other = draftOf(p.path("other"));
+  other.write("1");
+  writeAtomic(p.path("report"), "2");
+  other.finish();
+  assert.deepEqual([...Deno.readDirSync(p.root)].map(({ name }) => name).sort(), [
+    "other",
+    "report",
+  ]);
 });
