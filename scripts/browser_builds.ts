@@ -4,16 +4,27 @@ import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import * as esbuild from "esbuild";
 
-/** Each module, with what ctx imports from it. */
-const USED = { "ignore": "default", "@exodus/bytes/encoding-lite.js": "getBOMEncoding" };
+/** A CommonJS package's one export, loaded when it is first used, which most runs never do. */
+const onFirstUse = (entry: string) =>
+  `export default new Proxy(() => {}, {
+    apply: (_, __, args) => require(${entry})(...args),
+    get: (_, key) => require(${entry})[key],
+  });`;
+
+/** Each module, with the source that gives what ctx imports from it. */
+const USED: Record<string, (entry: string) => string> = {
+  "ignore": onFirstUse,
+  "picomatch/posix.js": onFirstUse,
+  "@exodus/bytes/encoding-lite.js": (entry) => `export { getBOMEncoding } from ${entry};`,
+};
 
 /** Writes each module into `folder` as a browser gets it. Gives the imports that swap them in. */
 export async function browserBuilds(folder: string): Promise<Record<string, string>> {
-  const built = Object.entries(USED).map(async ([specifier, names], index) => {
+  const built = Object.entries(USED).map(async ([specifier, source], index) => {
     const entry = fileURLToPath(import.meta.resolve(specifier));
     const outfile = join(folder, `browser_${index}.js`);
     await esbuild.build({
-      stdin: { contents: `export { ${names} } from ${JSON.stringify(entry)};`, resolveDir: folder },
+      stdin: { contents: source(JSON.stringify(entry)), resolveDir: folder },
       // Paths in the output are relative to this, and so do not name the machine's package cache.
       absWorkingDir: dirname(entry),
       bundle: true,

@@ -1,6 +1,7 @@
 import { join, relative, resolve, sep } from "node:path";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import picomatch from "picomatch";
+// @ts-types="../../base/picomatch.d.ts"
+import picomatch from "picomatch/posix.js";
 import { explain } from "../../base/explain.ts";
 import { readBytes } from "../../base/files.ts";
 import { isInside, isSecretName, portablePath, realPath } from "../../base/paths.ts";

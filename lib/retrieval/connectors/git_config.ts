@@ -1,6 +1,6 @@
 // Git's config files, read without git, which a machine may lack and a tool may not start.
 import { dirname, join, resolve, sep } from "node:path";
-// @ts-types="./picomatch.d.ts"
+// @ts-types="../../base/picomatch.d.ts"
 import picomatch from "picomatch/posix.js";
 import { realPathIfVisible } from "../../base/paths.ts";
 

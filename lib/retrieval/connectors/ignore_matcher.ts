@@ -12,18 +12,24 @@ function plainTextOf(pattern: string): string {
 }
 
 export class IgnoreMatcher {
-  readonly #all: Ignore;
+  #compiled: Ignore | undefined;
   readonly #plain: RegExp | undefined;
 
   /** `patterns` come after those of `inherited`, in one list, so that they can take those back. */
-  constructor(patterns: string[], ignorecase: boolean, private readonly inherited?: IgnoreMatcher) {
-    this.#all = ignore({ ignorecase, allowRelativePaths: true });
-    if (inherited) this.#all.add(inherited.#all);
-    this.#all.add(patterns);
+  constructor(
+    private readonly patterns: string[],
+    private readonly ignorecase: boolean,
+    private readonly inherited?: IgnoreMatcher,
+  ) {
     const texts = patterns.filter((pattern) => !pattern.startsWith("!")).map(plainTextOf);
     this.#plain = texts.length
       ? new RegExp(texts.map(RegExp.escape).join("|"), ignorecase ? "i" : "")
       : undefined;
+  }
+
+  get #all(): Ignore {
+    return this.#compiled ??= ignore({ ignorecase: this.ignorecase, allowRelativePaths: true })
+      .add(this.inherited ? this.inherited.#all : []).add(this.patterns);
   }
 
   #mayMatch(path: string): boolean {

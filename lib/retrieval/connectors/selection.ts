@@ -1,5 +1,5 @@
 // The POSIX build, because paths here always have forward slashes.
-// @ts-types="./picomatch.d.ts"
+// @ts-types="../../base/picomatch.d.ts"
 import picomatch from "picomatch/posix.js";
 import { isSecretName } from "../../base/paths.ts";
 

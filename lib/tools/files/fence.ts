@@ -1,7 +1,8 @@
 // Our own check on paths. Deno's grant is the outer fence, but it follows symlinks out of a granted
 // folder and cannot leave out `.git` or `.env` inside one; this is the only guard against those.
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import picomatch from "picomatch";
+// @ts-types="../../base/picomatch.d.ts"
+import picomatch from "picomatch/posix.js";
 import { CtxError } from "../../base/errors.ts";
 import { isInside, isSecretName, portablePath, realPath, spelledOnDisk } from "../../base/paths.ts";
 import type { FileScope } from "./scope.ts";

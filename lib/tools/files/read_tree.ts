@@ -1,5 +1,6 @@
 // Walks the workspace in the Worker, and lists it for `workspace.list`.
-import picomatch from "picomatch";
+// @ts-types="../../base/picomatch.d.ts"
+import picomatch from "picomatch/posix.js";
 import { CtxError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import { portablePath } from "../../base/paths.ts";
