@@ -23,25 +23,6 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   }
 }
 
-/** The longest that {@link poll} waits, since a timeout signal cannot be cancelled. */
-const MAX_POLL_MS = 2000;
-
-/**
- * Calls `check` now, and again within as many milliseconds as it gives, until it gives none or the
- * result is disposed of. Not by `setTimeout`, whose first use costs Deno a quarter of its start.
- */
-export function poll(check: () => number | void): Disposable {
-  let timeout: AbortSignal | undefined;
-  const again = () => {
-    const ms = check();
-    if (ms === undefined) return;
-    timeout = AbortSignal.timeout(Math.ceil(Math.min(ms, MAX_POLL_MS)));
-    timeout.addEventListener("abort", again);
-  };
-  again();
-  return { [Symbol.dispose]: () => timeout?.removeEventListener("abort", again) };
-}
-
 /** Blocks the thread, for the few waits inside synchronous code. */
 export function sleepSync(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);

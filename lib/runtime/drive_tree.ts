@@ -1,4 +1,4 @@
-import { poll } from "../base/async.ts";
+import { poll } from "../base/poll.ts";
 import { isStaged, type RunState } from "../core/state.ts";
 import { Stopped } from "./active_run.ts";
 import { drive } from "./driver.ts";

@@ -1,4 +1,4 @@
-import { poll } from "../base/async.ts";
+import { poll } from "../base/poll.ts";
 
 /** A tree's active time. It stands still until started, and while a person is being waited for. */
 export class Stopwatch {

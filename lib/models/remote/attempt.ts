@@ -1,7 +1,7 @@
 // One request and its stream of events. `eventsource-parser` reads the stream, because OpenAI's own
 // reader hides `[DONE]` and throws on some servers' keep-alives.
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { poll } from "../../base/async.ts";
+import { poll } from "../../base/poll.ts";
 import { CtxError } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
 import { ServerError } from "../../clients/server_error.ts";
