@@ -59,6 +59,6 @@ export async function minify(path: string): Promise<void> {
   const source = Deno.readTextFileSync(path).replace(/^( *")[^"\n]*\/npm\/[^/"\n]+\//gm, "$1");
   Deno.writeTextFileSync(
     path,
-    (await esbuild.transform(path.includes(".worker.") ? source : eager(source), options)).code,
+    (await esbuild.transform(eager(source), options)).code,
   );
 }

@@ -8,6 +8,11 @@ export function utf8(text: string): Uint8Array<ArrayBuffer> {
   return encoder.encode(text);
 }
 
+/** How many bytes `text` has in UTF-8. Most is ASCII, which needs no encoding to tell. */
+export function byteCount(text: string): number {
+  return /[^\0-\x7f]/.test(text) ? utf8(text).length : text.length;
+}
+
 /** One array with the bytes of all `parts`. */
 export function joinBytes(
   parts: readonly Uint8Array[],

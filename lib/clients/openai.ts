@@ -6,20 +6,24 @@ type Build = OpenAI["buildRequest"];
 /** A client whose requests differ only in their bodies and in what cancels them. */
 class OnePathClient extends OpenAI {
   #first: Awaited<ReturnType<Build>> | undefined;
+  #headers: [string, string][] = [];
 
   /** Builds the URL and the headers once. */
   override async buildRequest(...[options]: Parameters<Build>): ReturnType<Build> {
-    this.#first ??= await super.buildRequest({ ...options, body: "", fetchOptions: {} });
-    const { req } = this.#first;
-    return {
-      ...this.#first,
-      req: Object.assign({}, req, options.fetchOptions, { body: options.body }),
-    };
+    if (!this.#first) {
+      this.#first = await super.buildRequest({ ...options, body: "", fetchOptions: {} });
+      // Those only tell of this machine and the client's version.
+      this.#headers = [...this.#first.req.headers].filter(([name]) =>
+        !name.startsWith("x-stainless-")
+      );
+    }
+    const req = Object.assign({}, this.#first.req, options.fetchOptions, { body: options.body });
+    return { ...this.#first, req };
   }
 
   /** Sets no timer: the caller keeps the time. */
   override fetchWithTimeout(url: string, init: RequestInit | undefined): Promise<Response> {
-    return fetchUntilCancelled(url, init);
+    return fetchUntilCancelled(url, { ...init, headers: this.#headers });
   }
 }
 

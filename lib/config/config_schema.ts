@@ -40,6 +40,8 @@ const model = table({
   ),
 });
 
+// Building a schema takes time at every start, so those that many configs have no use for are lazy.
+
 /** The keys of every source that holds files. */
 const files = {
   include_globs: z.optional(texts),
@@ -47,29 +49,35 @@ const files = {
   encoding: z.optional(encoding),
 };
 
-const filesystem = table({
-  root: or(text, "."),
-  ...files,
-  follow_symlinks: or(z.boolean(), false),
-  max_extract_bytes: z.optional(integer(1)),
-});
+const filesystem = z.lazy(() =>
+  table({
+    root: or(text, "."),
+    ...files,
+    follow_symlinks: or(z.boolean(), false),
+    max_extract_bytes: z.optional(integer(1)),
+  })
+);
 
-const git = table({
-  url: text,
-  branch: z.optional(text),
-  root: or(text, "."),
-  ...files,
-  shallow: or(z.boolean(), false),
-  cache_dir: z.optional(text),
-});
+const git = z.lazy(() =>
+  table({
+    url: text,
+    branch: z.optional(text),
+    root: or(text, "."),
+    ...files,
+    shallow: or(z.boolean(), false),
+    cache_dir: z.optional(text),
+  })
+);
 
-const s3 = table({
-  bucket: text,
-  prefix: or(z.string(), ""),
-  region: or(text, "us-east-1"),
-  ...files,
-  endpoint_url: z.optional(httpUrl),
-});
+const s3 = z.lazy(() =>
+  table({
+    bucket: text,
+    prefix: or(z.string(), ""),
+    region: or(text, "us-east-1"),
+    ...files,
+    endpoint_url: z.optional(httpUrl),
+  })
+);
 
 /** Keys other than these two are the script's own. */
 const script = z.looseObject({ path: text, timeout: z.optional(seconds) });
@@ -83,19 +91,21 @@ const profiles = section({
   script: named(script),
 });
 
-const mcpServer = table({
-  command: z.optional(text),
-  args: or(z.array(z.string()), []),
-  env: or(z.record(envName, textOrSecret), {}),
-  sandbox: z.optional(z.boolean()),
-  ...sandboxFields,
-  url: z.optional(httpUrl),
-  headers: or(z.record(text, textOrSecret), {}),
-  timeout_seconds: or(seconds, 30),
-}).check(z.refine(
-  (server) => (server.command === undefined) !== (server.url === undefined),
-  'give either "command" (a program on stdio) or "url" (Streamable HTTP)',
-));
+const mcpServer = z.lazy(() =>
+  table({
+    command: z.optional(text),
+    args: or(z.array(z.string()), []),
+    env: or(z.record(envName, textOrSecret), {}),
+    sandbox: z.optional(z.boolean()),
+    ...sandboxFields,
+    url: z.optional(httpUrl),
+    headers: or(z.record(text, textOrSecret), {}),
+    timeout_seconds: or(seconds, 30),
+  }).check(z.refine(
+    (server) => (server.command === undefined) !== (server.url === undefined),
+    'give either "command" (a program on stdio) or "url" (Streamable HTTP)',
+  ))
+);
 
 /** The globals that a Lua script can be given. */
 export const HOST_APIS = [
@@ -110,17 +120,19 @@ export const HOST_APIS = [
   "context",
 ] as const;
 
-const luaTool = table({
-  path: text,
-  description: or(z.string(), ""),
-  input_schema: z.optional(z.union([anyTable, text], {
-    error: "write a JSON Schema as a table, or the path of a JSON file",
-  })),
-  host_apis: or(z.array(z.enum(HOST_APIS)), []),
-  hosts: or(texts, []),
-  env: or(z.array(envName), []),
-  timeout_seconds: or(seconds, 30),
-});
+const luaTool = z.lazy(() =>
+  table({
+    path: text,
+    description: or(z.string(), ""),
+    input_schema: z.optional(z.union([anyTable, text], {
+      error: "write a JSON Schema as a table, or the path of a JSON file",
+    })),
+    host_apis: or(z.array(z.enum(HOST_APIS)), []),
+    hosts: or(texts, []),
+    env: or(z.array(envName), []),
+    timeout_seconds: or(seconds, 30),
+  })
+);
 
 /** `config.toml`, global or of a workspace. */
 export const configSchema = table({

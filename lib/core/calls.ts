@@ -66,6 +66,8 @@ export function nextForCalls(plan: RunPlan, state: RunState): Action {
       : record(stopLike(stopped[0]!));
   }
 
+  if (running.length === open.length) return { do: "wait", for: "result" };
+
   // Only the first fan-out on a path is wide, so that the bound holds for the whole tree.
   let places = (hasCompany(state) ? 1 : MAX_SIDE_BY_SIDE) - runningChildren(state);
   const calls: Admitted[] = [];

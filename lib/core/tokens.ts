@@ -1,6 +1,6 @@
 // Token counts where no provider gives one that can be true: before a request, and after it.
-import { utf8 } from "../base/text.ts";
-import type { ModelRequest, ModelResponse, TokenUsage } from "../models/model.ts";
+import { byteCount } from "../base/text.ts";
+import type { ModelRequest, ModelResponse, TokenUsage, ToolSpec } from "../models/model.ts";
 import type { RunState, Said } from "./state.ts";
 
 /** On the dense side, as code and JSON are. Bytes, since a Chinese character is about a token. */
@@ -19,14 +19,20 @@ export type Preamble = Pick<ModelRequest, "system" | "tools">;
 
 export function sizeOf(message: Said): number {
   const rest = message.role === "assistant"
-    ? message.calls.reduce((sum, call) => sum + utf8(call.name + call.arguments).length, 0)
+    ? message.calls.reduce((sum, call) => sum + byteCount(call.name + call.arguments), 0)
     : (message.images?.length ?? 0) * IMAGE_BYTES +
       (message.role === "user" && message.attached?.bytes || 0);
-  return FRAMING_BYTES + utf8(message.text).length + rest;
+  return FRAMING_BYTES + byteCount(message.text) + rest;
 }
 
+/** A tool is weighed several times in every turn. */
+const toolSizes = new WeakMap<ToolSpec, number>();
+
+/** The bytes of the prompt, and of the tools as a JSON list. */
 export function preambleSize({ system, tools }: Preamble): number {
-  return utf8(system + JSON.stringify(tools)).length;
+  const sizeOf = (tool: ToolSpec) => byteCount(JSON.stringify(tool));
+  const start = byteCount(system) + Math.max(2, tools.length + 1);
+  return tools.reduce((sum, tool) => sum + toolSizes.getOrInsertComputed(tool, sizeOf), start);
 }
 
 /** The tokens in the run's next request, going on from the provider's count of the last one. */

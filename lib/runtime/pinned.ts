@@ -37,8 +37,8 @@ function isPlain(said: Said): said is Said & Message {
 
 /** The conversation as a provider takes it. */
 export async function messagesOf(tree: OwnedTree, all: readonly Said[]): Promise<Message[]> {
-  for (const said of all) {
-    if (said.role === "assistant" || Boolean(isPlain(said)) || sent.has(said)) continue;
+  for (const said of all.filter((said): boolean => !isPlain(said))) {
+    if (said.role === "assistant" || sent.has(said)) continue;
     const images: ImagePart[] = [];
     for (const { media_type: mediaType, blob } of said.images ?? []) {
       const data = (await bytesOf(tree, blob))?.toBase64();

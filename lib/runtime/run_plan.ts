@@ -56,6 +56,20 @@ function planOf(plan: Plan, agent: AgentPlan, standing: Standing, parent?: RunPl
   const verdicts = new Map<string, boolean>();
   const warned = <T extends { warning?: string }>(tool: ToolPlan, asked: T): T =>
     standing.staged ? { ...asked, warning: stagedWarning(tool, asked.warning) } : asked;
+  const toolsGiven: RunPlan["tools"] = (discovered) =>
+    new Map(
+      toolsOf(plan, agent.name).flatMap((tool) => {
+        const all = discovered.get(tool.preparation?.name ?? "") ?? {};
+        const names = isWildcard(tool.name) ? membersOf(agent, tool, all) : [tool.name];
+        return names.map((name): [string, Tool] => {
+          const found = own(all, name);
+          const ready = () => readyTool({ ...tool, name }, found);
+          return [name, warned(tool, compiled.getOrInsertComputed(found ?? tool, ready))];
+        });
+      }),
+    );
+  /** The tools of a run that has discovered none. */
+  let known: ReturnType<RunPlan["tools"]> | undefined;
   return {
     parent,
     agent,
@@ -73,17 +87,7 @@ function planOf(plan: Plan, agent: AgentPlan, standing: Standing, parent?: RunPl
         tools: tools.map(({ name }) => name),
       })),
     tools: (discovered) =>
-      new Map(
-        toolsOf(plan, agent.name).flatMap((tool) => {
-          const all = discovered.get(tool.preparation?.name ?? "") ?? {};
-          const names = isWildcard(tool.name) ? membersOf(agent, tool, all) : [tool.name];
-          return names.map((name): [string, Tool] => {
-            const found = own(all, name);
-            const ready = () => readyTool({ ...tool, name }, found);
-            return [name, warned(tool, compiled.getOrInsertComputed(found ?? tool, ready))];
-          });
-        }),
-      ),
+      discovered.size ? toolsGiven(discovered) : known ??= toolsGiven(discovered),
     onlyReads: (child) =>
       verdicts.getOrInsertComputed(child, () => onlyReads(plan, child, authority)),
   };

@@ -74,6 +74,7 @@ export function remoteModel<Event>(
   dialect: Dialect<Event>,
 ): Model {
   const adjustments = new Adjustments(dialect, settings.max_output_tokens);
+  const author = authorOf(server);
   const retries = settings.max_retries ?? DEFAULT_RETRIES;
   const idleMs = idleSeconds(settings) * 1000;
   /** Each conversation's last body, by its first message. One that is being sent is not here. */
@@ -93,7 +94,7 @@ export function remoteModel<Event>(
         () => attempt(channel, bytes, request.maxOutputTokens, options),
         { ...options, retries },
       );
-      return fromWire(wire, names, authorOf(server));
+      return fromWire(wire, names, author);
     } finally {
       bodies.set(first, body);
     }

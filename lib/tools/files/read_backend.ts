@@ -4,7 +4,7 @@ import { digest } from "../../base/hash.ts";
 import { imageType, MAX_IMAGE_BYTES } from "../../base/images.ts";
 import { fromColumn, headLines, lineCount, type LineRange } from "../../base/line_range.ts";
 import { portablePath } from "../../base/paths.ts";
-import { count, headBytes, utf8 } from "../../base/text.ts";
+import { byteCount, count, headBytes } from "../../base/text.ts";
 import type { Backend, BackendSite, ToolResult } from "../backend.ts";
 import { sandboxFor } from "../builtin_worker.ts";
 import type { BoundTool } from "../implementation.ts";
@@ -40,7 +40,7 @@ function linesResult(path: string, { text, total }: Lines, range: LineRange, max
     const note = next ? `[cut: truncated; ${place}; go on with ${next}]` : `[${place}]`;
     const content = numbered(head.text, first) +
       (maxBytes > NOTE_BYTES ? note : next ? "[cut]" : "");
-    const size = utf8(content).length;
+    const size = byteCount(content);
     if (size <= maxBytes || room <= 0) {
       const details = { path, start_line: first, end_line: last, total_lines: total };
       return { content, details, shown: [passageOf(path, first, head.text)] };
@@ -98,7 +98,7 @@ export function readBackend(tool: BoundTool, site: BackendSite): Backend<ReadArg
       const outlined = site.redact(`\n[outline, by line:\n${outline.join("\n")}]`);
       const hasOutline = outline.length > 0 && fits(outlined, maxBytes / 2);
       const notes = (hasOutline ? outlined : "") + faultNote(args.path, text, fault);
-      const room = Math.min(maxBytes - utf8(notes).length, hasOutline ? OUTLINED_BYTES : Infinity);
+      const room = Math.min(maxBytes - byteCount(notes), hasOutline ? OUTLINED_BYTES : Infinity);
       const result = linesResult(path, { text: redactLines(text, site.redact), total }, args, room);
       return { ...result, content: result.content + notes };
     },
@@ -114,7 +114,7 @@ export function pageBackend(tool: BoundTool, site: BackendSite): Backend<PageArg
       ignored.refuse(args.path);
       const { file, text, fault } = await sandbox.call("readWhole", { ...call, args }, signal);
       const note = faultNote(args.path, text, fault);
-      const room = call.maxBytes - utf8(note).length;
+      const room = call.maxBytes - byteCount(note);
       const hidden = redactLines(text, site.redact);
       let span = pageSpan(hidden, offset, Math.min(wanted, room));
       if (!fits(span.text + pageNote(span), room) && room > 2 * NOTE_BYTES) {

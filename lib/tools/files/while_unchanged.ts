@@ -14,7 +14,11 @@ type Check = () => boolean;
 function stampOf(path: string): string | undefined {
   const now = Date.now();
   const info = Deno.statSync(path);
-  const changed = info.ctime?.getTime() ?? now;
+  // Deno gives a ctime in whole seconds. Whatever comes or goes in a folder sets its mtime too.
+  const changed = Math.max(
+    info.ctime?.getTime() ?? now,
+    info.isDirectory && info.mtime?.getTime() || 0,
+  );
   const isSettled = now - changed > (changed % 1000 ? FINE_TICK_MS : COARSE_TICK_MS);
   return isSettled ? `${info.ino}:${fileStamp(info)}` : undefined;
 }
