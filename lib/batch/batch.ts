@@ -29,8 +29,8 @@ export async function runCases(
   }
   const redact = workspaceRedactor(runtime.workspace);
   const agent = variants[0]!.plan.root.name;
-  const key = given.key ?? crypto.randomUUID().slice(0, 8);
-  const batch = `${agent}/${redact(key)}`;
+  const key = given.key === undefined ? crypto.randomUUID().slice(0, 8) : redact(given.key);
+  const batch = `${agent}/${key}`;
   const isMine = shardTest(given.shard);
   const cases = allCases.filter(({ position }) => isMine(position)).map((each) => {
     const [id, input] = [redact(each.id), redact(each.input)];

@@ -2,17 +2,20 @@
 // make it again. Its folder holds `tree`, the base's pack, and a note of the last call that started.
 import { join } from "node:path";
 import { sleep } from "../base/async.ts";
-import { lstatIfPresent } from "../base/files.ts";
+import { lstatIfPresent, MIB } from "../base/files.ts";
 import { isMissing, realPath } from "../base/paths.ts";
+import type { SecretForm } from "../base/secrets.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { FileChange } from "../core/events.ts";
+import { spellingsOf } from "../journal/blobs.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
+import { isClear } from "../sandbox/os/staged.ts";
 import { copyMissing } from "../sandbox/os/tree.ts";
 import type { Fence } from "../tools/files/fence.ts";
 import { type Base, copyBase } from "./base.ts";
 import { Ignored } from "./ignored.ts";
-import { Pack } from "./pack.ts";
+import { MaskedPack } from "./masked_pack.ts";
 import { packedSize, type ReadBlob, rebuild } from "./rebuild.ts";
 import { makePrivateRepository, type Place, placeOf } from "./repository.ts";
 import { removeLeftovers, restore } from "./restore.ts";
@@ -28,6 +31,7 @@ export interface CopySite {
   workspace: Workspace;
   /** The real tree's, over all of it. */
   fence: Fence;
+  secrets: readonly SecretForm[];
   signal?: AbortSignal;
 }
 
@@ -68,6 +72,7 @@ export class PrivateCopy implements Disposable {
   readonly ignored: Ignored;
   readonly #folder: string;
   readonly #place: Place;
+  readonly #pack: MaskedPack;
 
   private constructor(site: CopySite, place: Place, real: Listing, end = 0) {
     makePrivateDir(join(site.folder, "tree", place.prefix));
@@ -76,7 +81,9 @@ export class PrivateCopy implements Disposable {
     const root = join(this.#folder, "tree", place.prefix, ".");
     const walker = new Walker(site.workspace, { ...real, root });
     this.stage = { copy: root, ignored: real.ignored };
-    this.snapshot = new Snapshot(walker, new Pack(join(site.folder, PACK_FILE), end), true);
+    const secrets = [...spellingsOf(site.secrets).values()].flat();
+    this.#pack = new MaskedPack(join(site.folder, PACK_FILE), end, secrets);
+    this.snapshot = new Snapshot(walker, this.#pack, true);
     this.ignored = new Ignored(site.fence, this.stage);
   }
 
@@ -158,6 +165,23 @@ export class PrivateCopy implements Disposable {
     removeLeftovers(this.snapshot, cutShort.since);
     this.ignored.forget();
     Deno.removeSync(join(this.#folder, CALL_FILE));
+  }
+
+  /** Removes the files that hold a secret, once the run has ended. A follow-up gets them back. */
+  dropSecrets(): void {
+    const { copy, ignored } = this.stage;
+    const drop = (path: string, holdsSecret: (place: string, size: number) => boolean) => {
+      const info = isClear(copy, path) ? lstatIfPresent(join(copy, path)) : undefined;
+      if (info?.isFile && holdsSecret(join(copy, path), info.size)) {
+        Deno.removeSync(join(copy, path));
+      }
+    };
+    for (const [path, { slot }] of this.snapshot.entries) {
+      if (slot && this.#pack.holdsSecret(slot)) drop(path, () => true);
+    }
+    for (const path of ignored) {
+      drop(path, (place, size) => size < MIB && this.#pack.holdsSecret(Deno.readFileSync(place)));
+    }
   }
 
   /** Lets git work in the copy outside the sandbox. */

@@ -14,7 +14,7 @@ export class Pack implements Disposable {
   #rest: Pack | undefined;
 
   /** Opens or makes the pack at `path`. What is added goes after its first `end` bytes. */
-  constructor(private readonly path: string, private end = 0) {
+  constructor(private readonly path: string, protected end = 0) {
     this.#file = Deno.openSync(path, { read: true, write: true, create: true, mode: 0o600 });
   }
 

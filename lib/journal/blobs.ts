@@ -21,7 +21,7 @@ function utf16(text: string, littleEndian: boolean): Uint8Array {
 }
 
 /** The ways in which files hold each secret, by variable. Stored holes rely on this order. */
-function spellingsOf(secrets: readonly SecretForm[]): Map<string, Uint8Array[]> {
+export function spellingsOf(secrets: readonly SecretForm[]): Map<string, Uint8Array[]> {
   return new Map(
     Map.groupBy(secrets, ({ name }) => name).entries().map(([name, forms]) => [
       name,

@@ -22,11 +22,11 @@ import { stagedTools } from "./staged_tools.ts";
 import { copyWatch, keepChanges } from "./watch_copy.ts";
 import type { NewTree, Workplace } from "./workplace.ts";
 
-function siteOf({ site }: Session, id: string, signal?: AbortSignal): CopySite {
+function siteOf({ site, secrets }: Session, id: string, signal?: AbortSignal): CopySite {
   const { workspace } = site;
   requireGrants([{ kind: "read", target: workspace.root, why: "copies the workspace" }]);
   const fence = wholeFence(workspace, protectedPaths(site));
-  return { folder: copyFolder(workspace, id), workspace, fence, signal };
+  return { folder: copyFolder(workspace, id), workspace, fence, secrets, signal };
 }
 
 /** The copy of the tree `id` as `base` after `steps`. The caller owns the tree, and rolls it back. */
@@ -66,7 +66,10 @@ async function workplaceOn(
       watch: copyWatch(session, copy),
     },
     copy,
-    stoppedAs: (root) => void (isNeeded = !root.final || touchedBy(root).length > 0),
+    stoppedAs(root) {
+      isNeeded = !root.final || touchedBy(root).length > 0;
+      if (root.final && isNeeded) copy.dropSecrets();
+    },
     [Symbol.asyncDispose]: () => kept.disposeAsync(),
   };
 }

@@ -346,3 +346,21 @@ Deno.test("what git ignored stays closed to a staged run that empties the .gitig
   assert.match(opened, /git ignores it/);
   assert.doesNotMatch(found, /password/);
 });
+
+Deno.test("an ended run's copy holds no secret, and a follow-up has the files whole", async () => {
+  const secret = "s3cr3t-value-0123456789";
+  const turns = [patch("app.ini", "= 1", "= 2"), read("local.yml"), "one"];
+  const files = { "app.ini": `${secret} = 1`, "old.ini": secret, "local.yml": secret };
+  using p = fixer([...turns, outside("cat app.ini old.ini local.yml > all")], {
+    ...files,
+    ".gitignore": "local.yml",
+  }, { config: { server: { token_env: "TOKEN" } } });
+  p.env.TOKEN = secret;
+  const first = await p.stage();
+  assert.ok(!Object.values(snapshot(p.stateDir)).join().includes(secret));
+  p.write({ "old.ini": "edited since" });
+  const second = await p.json(["agent", "continue", first.id, "more", ...OUTSIDE]);
+  assert.ok(!Object.values(snapshot(p.stateDir)).join().includes(secret));
+  await p.apply(second);
+  assert.equal(p.read("all"), `${secret} = 2${secret}${secret}`);
+});

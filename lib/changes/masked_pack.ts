@@ -1,0 +1,54 @@
+// A pack that outlives its run must not hold a configured secret. Each is swapped for a stand-in of its
+// own length, so that every file keeps its place. Without the secret, a file's hash no longer fits.
+import { latin1fromString, latin1toString } from "@exodus/bytes/single-byte.js";
+import { sha256Hex } from "../base/hash.ts";
+import { Pack, type Slot } from "./pack.ts";
+
+type Swap = readonly [from: string, to: string];
+
+const bytewise = (bytes: Uint8Array) => latin1toString(bytes as Uint8Array<ArrayBuffer>);
+
+/** `bytes` themselves if there is nothing to swap. */
+function swapped(bytes: Uint8Array, swaps: readonly Swap[]): Uint8Array {
+  const text = swaps.length ? bytewise(bytes) : "";
+  const made = swaps.reduce((rest, [from, to]) => rest.replaceAll(from, () => to), text);
+  return made === text ? bytes : latin1fromString(made);
+}
+
+export class MaskedPack extends Pack {
+  readonly #hide: Swap[];
+  readonly #show: Swap[];
+  /** Where the files lie that were seen to hold a secret. */
+  readonly #masked = new Set<number>();
+
+  /** `secrets` has each as the bytes that a file could hold. */
+  constructor(path: string, end: number, secrets: readonly Uint8Array[]) {
+    super(path, end);
+    this.#hide = secrets.map((secret) => {
+      const noise = bytewise(Uint8Array.fromHex(sha256Hex(secret)));
+      return [bytewise(secret), "".padEnd(secret.length, noise)];
+    });
+    this.#show = this.#hide.map(([secret, mask]) => [mask, secret] as const).reverse();
+  }
+
+  holdsSecret(file: Slot | Uint8Array): boolean {
+    if (file instanceof Uint8Array) return swapped(file, this.#hide) !== file;
+    return file.offset < this.end
+      ? this.#masked.has(file.offset)
+      : this.holdsSecret(this.read(file));
+  }
+
+  override write(slot: Slot, bytes: Uint8Array): void {
+    super.write(slot, this.#swap(slot, bytes, this.#hide));
+  }
+
+  override read(slot: Slot): Uint8Array {
+    return this.#swap(slot, super.read(slot), this.#show);
+  }
+
+  #swap({ offset }: Slot, bytes: Uint8Array, swaps: readonly Swap[]): Uint8Array {
+    const made = swapped(bytes, swaps);
+    if (made !== bytes) this.#masked.add(offset);
+    return made;
+  }
+}
