@@ -79,13 +79,13 @@ const SECRET_NAMES: readonly string[] = [
 ].flatMap((line) => line.split(" "));
 
 /** A word that marks such a name as a template to copy, as in `.env.example` or `sample.env`. */
-const TEMPLATE = /(^|[._-])(example|sample|template|tmpl|tpl|dist)(\.(env|json|tfvars))?$/i;
+const TEMPLATE = /(^|[._-])(example|sample|template|tmpl|tpl|dist)(\.(env|json|tfvars))?$/;
 /** What makes one code or prose about such a file, as in `.env.d.ts`. */
-const SOURCE = /\.(d\.ts|md)$/i;
+const SOURCE = /\.(d\.ts|md)$/;
 /** A key stays a key whatever else its name says: `example.com.key` is no template. */
-const KEY = /\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|keytab|tfstate)$/i;
+const KEY = /\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|keytab|tfstate)$/;
 /** What an editor or a person adds to the name of a copy. */
-const COPY = /(~|\.(bak|backup|old|orig|save|sw[op]))$/i;
+const COPY = /(~|\.(bak|backup|old|orig|save|sw[op]))$/;
 
 /** Trying `*.pem` from a name's start is several times slower than looking at its end. */
 let secretName: [whole: RegExp, end: RegExp] | undefined;
@@ -97,13 +97,14 @@ function secretPatterns(): [whole: RegExp, end: RegExp] {
     (name) => name.lastIndexOf("*") === 0 ? "end" : "whole",
   );
   const ends = end.map((name) => name.slice(1));
-  return [new RegExp(`^(${anyOf(whole)})$`, "is"), new RegExp(`(${anyOf(ends)})$`, "i")];
+  return [new RegExp(`^(${anyOf(whole)})$`, "s"), new RegExp(`(${anyOf(ends)})$`)];
 }
 
 /** Whether a file or folder name is one that usually holds credentials, or a copy of one. */
 export function isSecretName(name: string): boolean {
   const [whole, end] = secretName ??= secretPatterns();
-  const plain = name.replace(COPY, "");
+  // Patterns that ignore case take a millisecond longer to compile.
+  const plain = name.toLowerCase().replace(COPY, "");
   return (whole.test(plain) || end.test(plain)) &&
     (KEY.test(plain) || !TEMPLATE.test(plain) && !SOURCE.test(plain));
 }

@@ -74,8 +74,11 @@ async function read<Event>(
   const parser = createParser({ onEvent: (event) => content = take(reader, event) || content });
   const decoder = new TextDecoder();
   // Not `for await`: releasing its reader makes an error, stack trace and all, in every turn.
-  const body = response.body?.getReader();
-  for (let piece; (piece = await body?.read()) && !piece.done;) {
+  const body = response.body?.getReader({ mode: "byob" });
+  // One buffer for all the pieces, where Deno would make 64 KB for each.
+  let buffer = new ArrayBuffer(16_384);
+  for (let piece; (piece = await body?.read(new Uint8Array(buffer))) && !piece.done;) {
+    buffer = piece.value.buffer;
     content = false;
     parser.feed(decoder.decode(piece.value, { stream: true }));
     heard(content);

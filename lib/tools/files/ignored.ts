@@ -116,10 +116,24 @@ export class IgnoredFiles {
   /** Throws if a call's `path` exists and git ignores it. What the binding names itself is let in. */
   refuse(path: string, access: Access = "read"): void {
     const real = locate(this.fence, path, access);
+    const info = lstatIfPresent(real);
+    if (info) this.#refuse(path, access, real, info.isDirectory);
+  }
+
+  /** What `read` gives, unless git ignores the `file` that it opened. No error tells of such a file. */
+  async reading<T extends { file: string }>(path: string, read: Promise<T>): Promise<T> {
+    const result = await read.catch((error) => {
+      this.refuse(path);
+      throw error;
+    });
+    this.#refuse(path, "read", result.file, false);
+    return result;
+  }
+
+  #refuse(path: string, access: Access, real: string, isFolder: boolean): void {
     const top = this.#topOf(real);
-    const info = real !== top && lstatIfPresent(real);
-    if (!info) return;
-    const inside = portablePath(top, real) + (info.isDirectory ? "/" : "");
+    if (real === top) return;
+    const inside = portablePath(top, real) + (isFolder ? "/" : "");
     if (this.#rulesIn(top, inside.split("/").slice(0, -1))?.ignores(inside)) {
       throw new CtxError(
         "path_refused",

@@ -87,8 +87,10 @@ export function readBackend(tool: BoundTool, site: BackendSite): Backend<ReadArg
   return {
     warm: () => sandbox.start(),
     async call(args, { signal }) {
-      ignored.refuse(args.path);
-      const read = await sandbox.call("readFile", { ...call, args }, signal);
+      const read = await ignored.reading(
+        args.path,
+        sandbox.call("readFile", { ...call, args }, signal),
+      );
       const path = portablePath(site.workspace.root, read.file);
       const mediaType = "bytes" in read && imageType(read.bytes);
       if (mediaType) return await imageResult(path, mediaType, read.bytes);
@@ -111,8 +113,10 @@ export function pageBackend(tool: BoundTool, site: BackendSite): Backend<PageArg
   return {
     warm: () => sandbox.start(),
     async call({ offset = 0, max_bytes: wanted = Infinity, ...args }, { signal }) {
-      ignored.refuse(args.path);
-      const { file, text, fault } = await sandbox.call("readWhole", { ...call, args }, signal);
+      const { file, text, fault } = await ignored.reading(
+        args.path,
+        sandbox.call("readWhole", { ...call, args }, signal),
+      );
       const note = faultNote(args.path, text, fault);
       const room = call.maxBytes - byteCount(note);
       const hidden = redactLines(text, site.redact);
