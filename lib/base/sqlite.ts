@@ -18,6 +18,8 @@ export interface DatabaseFormat {
   /** The oldest version that a reader can use without migrating it; by default only the newest. */
   readableFrom?: number;
   synchronous: "FULL" | "NORMAL";
+  /** How many pages the log takes before it is used again from its start; by default 1,000. */
+  logPages?: number;
   /** Statements that only work on an empty file, such as `PRAGMA auto_vacuum`. */
   beforeCreate?: string;
   /** How to choose another path when this one holds another program's file. */
@@ -132,6 +134,7 @@ export function openDatabase(path: string, format: DatabaseFormat): DatabaseSync
     const version = checkedVersion(db, path, format);
     for (const suffix of ["", "-wal", "-shm"]) makePrivate(path + suffix);
     db.exec(`PRAGMA synchronous = ${format.synchronous}; PRAGMA secure_delete = ON`);
+    if (format.logPages) db.exec(`PRAGMA wal_autocheckpoint = ${format.logPages}`);
     if (version < format.migrations.length) migrate(db, path, format);
     return db;
   });

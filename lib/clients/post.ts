@@ -34,6 +34,17 @@ export function fetchUntilCancelled(
   return request(url, { ...init, signal: init?.cancel });
 }
 
+/**
+ * A view of `bytes` whose whole `slice` is `bytes`. `fetch` slices its body before it copies it out,
+ * and a new array the size of the conversation in every turn costs 6% of a long run.
+ */
+function unsliced(bytes: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
+  function species(...args: [length: number]) {
+    return args[0] === bytes.length ? bytes : new Uint8Array(...args);
+  }
+  return Object.assign(bytes.subarray(), { constructor: { [Symbol.species]: species } });
+}
+
 /** The options that both clients take. Waiting, retrying and reporting are ours. */
 function clientOptions({ url, key }: Address) {
   const { origin, pathname, searchParams } = new URL(url);
@@ -79,11 +90,12 @@ export function poster(
 ): Post {
   const client = withoutEnvironment(() => construct(clientOptions(server)));
   return (body, signal) =>
-    client.post(path, { body, fetchOptions: { cancel: signal } }).asResponse().catch(
-      (thrown: ApiError) => {
-        const { status, headers, error, message } = thrown;
-        if (!status || !headers) throw thrown;
-        throw new ServerError(error ?? message.replace(/^\d+ /, ""), { status, headers });
-      },
-    );
+    client.post(path, { body: unsliced(body), fetchOptions: { cancel: signal } }).asResponse()
+      .catch(
+        (thrown: ApiError) => {
+          const { status, headers, error, message } = thrown;
+          if (!status || !headers) throw thrown;
+          throw new ServerError(error ?? message.replace(/^\d+ /, ""), { status, headers });
+        },
+      );
 }

@@ -19,6 +19,8 @@ export const JOURNAL_FORMAT: DatabaseFormat = {
   label: "journal",
   applicationId: 0x63747872, // "ctxr"
   synchronous: "FULL",
+  // Syncing a file that grows costs more than syncing one that is written over.
+  logPages: 250,
   // Lets `prune` give pages back without rewriting the file.
   beforeCreate: "PRAGMA auto_vacuum = INCREMENTAL",
   relocateHint: "move it away, or set CTX_STATE_DIR to another folder",
