@@ -7,6 +7,7 @@ import { BUNDLE_FLAGS, RELEASE_FLAGS } from "../lib/sandbox/release_flags.ts";
 import { bundle, minify } from "./bundle.ts";
 import { deno, DIST, ROOT } from "./deno.ts";
 import { lightOpenAi } from "./light_openai.ts";
+import { mergeChunks } from "./merge_chunks.ts";
 import { notices } from "./notices.ts";
 
 const LIB = join(DIST, "lib");
@@ -37,9 +38,9 @@ exec "$deno" run ${[...RELEASE_FLAGS, ...BUNDLE_FLAGS].join(" ")} "$here/${entry
 
 await deno("install", "--quiet");
 if (statIfPresent(DIST)) Deno.removeSync(DIST, { recursive: true });
-const openai = join(DIST, "openai.js");
+const [openai, chunks] = [join(DIST, "openai.js"), join(DIST, "chunks")];
 // Alone, because a first bundle installs the bundler, and two installs at once break each other.
-await bundle(["--code-splitting", "--outdir", LIB, "main.ts"], await lightOpenAi(openai));
+await bundle(["--code-splitting", "--outdir", chunks, "main.ts"], await lightOpenAi(openai));
 Deno.removeSync(openai);
 // A Worker is one file, because it may not read the folder that the chunks are in.
 const workers = [...workerEntries(join(ROOT, "lib"))];
@@ -52,6 +53,8 @@ Deno.writeTextFileSync(
   await notices([...entries.map((path) => join(ROOT, path)), ...workers]),
 );
 await Promise.all([...Deno.readDirSync(LIB)].map(({ name }) => minify(join(LIB, name))));
+await mergeChunks(chunks, LIB);
+Deno.removeSync(chunks, { recursive: true });
 await esbuild.stop();
 // One program under two names; main.ts tells them apart by the entry's.
 for (const name of ["ctx", "continual"]) {

@@ -53,12 +53,15 @@ export async function bundle(args: string[], scopes: object = {}): Promise<void>
  * Not `deno bundle --minify`: that rewrites syntax too, and its esbuild inlines a `using` variable
  * that is used once, so the resource is never released. Names and white space are safe to shrink.
  */
-export async function minify(path: string): Promise<void> {
-  const options = { format: "esm", minifyWhitespace: true, minifyIdentifiers: true } as const;
+export const MINIFIED = { format: "esm", minifyWhitespace: true, minifyIdentifiers: true } as const;
+
+/** A file from the bundler, ready to be minified. */
+export function prepared(source: string): string {
   // The bundler labels each CommonJS module with its path in this machine's package cache.
-  const source = Deno.readTextFileSync(path).replace(/^( *")[^"\n]*\/npm\/[^/"\n]+\//gm, "$1");
-  Deno.writeTextFileSync(
-    path,
-    (await esbuild.transform(eager(source), options)).code,
-  );
+  return eager(source.replace(/^( *")[^"\n]*\/npm\/[^/"\n]+\//gm, "$1"));
+}
+
+export async function minify(path: string): Promise<void> {
+  const { code } = await esbuild.transform(prepared(Deno.readTextFileSync(path)), MINIFIED);
+  Deno.writeTextFileSync(path, code);
 }
