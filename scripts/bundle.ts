@@ -19,11 +19,19 @@ function builtPageScripts(folder: string): string {
   return pathToFileURL(path).href;
 }
 
-/** In a bundle of one file, a plain import would load SQLite whether or not its user is ever run. */
-function lateSqlite(folder: string): Record<string, string> {
-  const path = join(folder, "sqlite.js");
-  Deno.writeTextFileSync(path, 'export const { DatabaseSync } = await import("node:sqlite");');
-  return { "node:sqlite": pathToFileURL(path).href };
+/**
+ * In a bundle of one file, a plain import loads one of Node's modules whether or not its user is ever
+ * run. These wait for that, so they suit only a Worker that reaches them by `import()` alone.
+ */
+function lateImports(folder: string): Record<string, string> {
+  const used = { sqlite: "DatabaseSync", buffer: "Buffer" };
+  return Object.fromEntries(
+    Object.entries(used).map(([name, part]) => {
+      const path = join(folder, `${name}.js`);
+      Deno.writeTextFileSync(path, `export const { ${part} } = await import("node:${name}");`);
+      return [`node:${name}`, pathToFileURL(path).href];
+    }),
+  );
 }
 
 /** Runs `deno bundle` with lighter forms of some modules, and with any others that `scopes` swaps. */
@@ -35,7 +43,8 @@ export async function bundle(args: string[], scopes: object = {}): Promise<void>
     const config = join(folder, "deno.json");
     const hasChunks = args.includes("--code-splitting");
     if (hasChunks) imports[urlOf("lib/server/console/page_script.ts")] = builtPageScripts(folder);
-    const swaps = { ...await browserBuilds(folder), ...!hasChunks && lateSqlite(folder) };
+    const isBuiltin = args.at(-1)!.endsWith("builtin.worker.ts");
+    const swaps = { ...await browserBuilds(folder), ...isBuiltin && lateImports(folder) };
     scopes = { [urlOf("lib/")]: swaps, ...scopes };
     Deno.writeTextFileSync(config, JSON.stringify({ imports, unstable, scopes }));
     Deno.copyFileSync(join(ROOT, "deno.lock"), join(folder, "deno.lock"));

@@ -10,6 +10,10 @@ Deno.test("the bundle leaves out what would only slow each start", () => {
   const holding = (text) => files.filter(([, code]) => code.includes(text)).map(([path]) => path);
   assert.deepEqual(holding("Zeichen"), [], "zod's translations: use `z` only as `z.NAME`");
   assert.deepEqual(holding("must NOT have additional"), [], "Ajv, which the MCP SDK brings");
+  assert.ok(
+    !holding('from"node:').includes("builtin.worker.js"),
+    "Node's modules, in every Worker",
+  );
 });
 
 Deno.test("the notices hold the licence of what is bundled, and of nothing that only tests use", () => {
