@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { layOut } from "./loop.ts";
 import { job, serveModel } from "./loop_model.ts";
-import { CTX, median, type Run, timed } from "./support.ts";
+import { CTX, median, rivalPath, type Run, timed } from "./support.ts";
 
 const { task, answer } = job(1);
 /** Separate commands cost the same each, so this many stand for 1,000. */
@@ -14,13 +14,6 @@ function row(name: string, runs: readonly Run[], times = 1): void {
   const of = (key: "cpu" | "wall") => Math.round(median(runs.map((run) => run[key])) * times);
   const peak = Math.round(median(runs.map(({ megabytes }) => megabytes)));
   console.log(`| ${name} | ${of("cpu")} | ${of("wall")} | ${peak} |`);
-}
-
-/** It would reach for its makers' servers, so it runs only where loopback is all there is. */
-function promptfooPath(): string | undefined {
-  const path = Deno.env.get("PROMPTFOO");
-  if (path && Deno.networkInterfaces().every(({ name }) => name === "lo")) return path;
-  console.log("promptfoo is left out: docs/performance.md says how to run it.\n");
 }
 
 /** A workspace on the mock, and the ways to run things in it. */
@@ -79,7 +72,7 @@ function setUp(root: string) {
 export async function benchBatch(root: string, rounds: number): Promise<void> {
   await using site = setUp(root);
   const { run, newHome, repeated, batch, promptfoo } = site;
-  const path = promptfooPath();
+  const path = rivalPath("promptfoo");
   const [batches, commands, peers]: [Run[], Run[], Run[]] = [[], [], []];
   for (let round = 0; round < rounds; round++) {
     batches.push(await batch(1000));

@@ -1,8 +1,8 @@
 // The agent loop beside the floor and the peers: the same job for each, in turns.
 import { join } from "node:path";
-import { statIfPresent } from "../lib/base/files.ts";
+import { statIfPresent, writeAtomic } from "../lib/base/files.ts";
 import { FILE_CHARS, job, serveModel } from "./loop_model.ts";
-import { CTX, makeWorkspace, median, type Run, timed } from "./support.ts";
+import { CTX, makeWorkspace, median, rivalPath, type Run, timed } from "./support.ts";
 
 const PEERS = join(import.meta.dirname!, "peers");
 
@@ -32,7 +32,33 @@ export function layOut(root: string, url: string): void {
   }
 }
 
-function contenders(url: string): Record<string, (task: string) => string[]> {
+type Contenders = Record<string, (task: string) => string[]>;
+
+/** pi and Codex, with their settings in the home folder `root`, and their telemetry off. */
+function rivals(root: string, url: string): Contenders {
+  const [pi, codex] = [rivalPath("pi"), rivalPath("codex")];
+  const models = [{ id: "mock", contextWindow: 1_000_000 }];
+  const providers = { mock: { baseUrl: url, api: "openai-responses", apiKey: "unused", models } };
+  writeAtomic(join(root, ".pi/agent/models.json"), JSON.stringify({ providers }));
+  writeAtomic(
+    join(root, ".codex/config.toml"),
+    `model = "mock"
+model_provider = "mock"
+model_context_window = 1000000
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+model_providers.mock = { name = "mock", base_url = "${url}" }`,
+  );
+  const piFlags = ["--model", "mock/mock", "--tools", "read", "--print"];
+  return {
+    ...pi && { pi: (task) => ["PI_OFFLINE=1", "PI_TELEMETRY=0", pi, ...piFlags, task] },
+    ...codex &&
+      { Codex: (task) => [codex, "exec", "--skip-git-repo-check", "-s", "read-only", task] },
+  };
+}
+
+function contenders(url: string): Contenders {
   const node = (file: string, ...more: string[]) => (task: string) => [
     "node",
     join(PEERS, file),
@@ -74,7 +100,7 @@ export async function benchLoop(root: string, rounds: number): Promise<void> {
   await using server = serveModel();
   const url = `http://127.0.0.1:${server.addr.port}/v1`;
   layOut(root, url);
-  const commands = contenders(url);
+  const commands = { ...contenders(url), ...rivals(root, url) };
   const state = join(root, "state");
 
   async function once(name: string, calls: number): Promise<Run & { disk: number }> {

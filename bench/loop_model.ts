@@ -53,18 +53,21 @@ function* events(turn: number, item: Record<string, unknown>, content: string) {
 
 function nextEvents({ tools, input }: Request) {
   const wanted = Number(
-    /Read (\d+) files/.exec(JSON.stringify(input.find(({ role }) => role === "user")))?.[1],
+    /Read (\d+) files/.exec(JSON.stringify(input.filter(({ role }) => role === "user")))?.[1],
   );
   const results = input.filter(({ type }) => type === "function_call_output");
   const turn = results.length + 1;
   const common = { id: `item_${turn}`, status: "completed" };
   if (results.length < wanted) {
-    const args = JSON.stringify({ path: `files/${turn}.txt` });
+    const path = `files/${turn}.txt`;
+    // Codex has no tool that reads, and runs `cat` in its sandbox.
+    const shell = tools.find(({ name }) => name === "exec_command");
+    const args = JSON.stringify(shell ? { cmd: `cat ${path}`, login: false } : { path });
     return events(turn, {
       ...common,
       type: "function_call",
       call_id: `call_${turn}`,
-      name: tools[0]!.name,
+      name: (shell ?? tools[0]!).name,
       arguments: args,
     }, args);
   }

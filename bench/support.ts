@@ -41,6 +41,16 @@ export async function timed(
   };
 }
 
+/**
+ * The program that the variable of its name in capitals names. It would reach for its makers'
+ * servers, so it runs only where loopback is all there is.
+ */
+export function rivalPath(name: string): string | undefined {
+  const path = Deno.env.get(name.toUpperCase());
+  if (path && Deno.networkInterfaces().every(({ name }) => name === "lo")) return path;
+  console.log(`${name} is left out: docs/performance.md says how to run it.\n`);
+}
+
 export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1]!;
 }
