@@ -19,21 +19,6 @@ function builtPageScripts(folder: string): string {
   return pathToFileURL(path).href;
 }
 
-/**
- * In a bundle of one file, a plain import loads one of Node's modules whether or not its user is ever
- * run. These wait for that, so they suit only a Worker that reaches them by `import()` alone.
- */
-function lateImports(folder: string): Record<string, string> {
-  const used = { sqlite: "DatabaseSync", buffer: "Buffer" };
-  return Object.fromEntries(
-    Object.entries(used).map(([name, part]) => {
-      const path = join(folder, `${name}.js`);
-      Deno.writeTextFileSync(path, `export const { ${part} } = await import("node:${name}");`);
-      return [`node:${name}`, pathToFileURL(path).href];
-    }),
-  );
-}
-
 /** Runs `deno bundle` with lighter forms of some modules, and with any others that `scopes` swaps. */
 export async function bundle(args: string[], scopes: object = {}): Promise<void> {
   const { imports, unstable } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
@@ -43,9 +28,7 @@ export async function bundle(args: string[], scopes: object = {}): Promise<void>
     const config = join(folder, "deno.json");
     const hasChunks = args.includes("--code-splitting");
     if (hasChunks) imports[urlOf("lib/server/console/page_script.ts")] = builtPageScripts(folder);
-    const isBuiltin = args.at(-1)!.endsWith("builtin.worker.ts");
-    const swaps = { ...await browserBuilds(folder), ...isBuiltin && lateImports(folder) };
-    scopes = { [urlOf("lib/")]: swaps, ...scopes };
+    scopes = { [urlOf("lib/")]: await browserBuilds(folder), ...scopes };
     Deno.writeTextFileSync(config, JSON.stringify({ imports, unstable, scopes }));
     Deno.copyFileSync(join(ROOT, "deno.lock"), join(folder, "deno.lock"));
     // The MCP SDK's build for browsers leaves out Ajv and `node:process`, a quarter of a server's

@@ -1,11 +1,10 @@
-// The Worker in which built-in tools run. What it can do is set by its grants, not by this list.
+// The Worker in which the file tools run. What it can do is set by its grants, not by this list.
 import { serve } from "../sandbox/serve.ts";
 import { readFile, readWhole } from "./files/read_file.ts";
 
 const diff = () => import("./files/unified_diff.ts");
 const apply = () => import("./files/apply_edit.ts");
 const plan = () => import("./files/plan_edit.ts");
-const index = () => import("./index/read_index.ts");
 const tree = () => import("./files/read_tree.ts");
 
 /** A method whose module is evaluated on its first call. */
@@ -27,8 +26,6 @@ const methods = {
   applyEdit: lazy(apply, "applyEdit"),
   stepsLeft: lazy(apply, "stepsLeft"),
   unifiedDiff: lazy(diff, "unifiedDiff"),
-  search: lazy(index, "search"),
-  get: lazy(index, "get"),
 };
 
 export type BuiltinMethods = typeof methods;

@@ -10,10 +10,8 @@ Deno.test("the bundle leaves out what would only slow each start", () => {
   const holding = (text) => files.filter(([, code]) => code.includes(text)).map(([path]) => path);
   assert.deepEqual(holding("Zeichen"), [], "zod's translations: use `z` only as `z.NAME`");
   assert.deepEqual(holding("must NOT have additional"), [], "Ajv, which the MCP SDK brings");
-  assert.ok(
-    !holding('from"node:').includes("builtin.worker.js"),
-    "Node's modules, in every Worker",
-  );
+  const reader = Deno.readTextFileSync(join(ROOT, "dist/lib/builtin.worker.js"));
+  assert.ok(!reader.includes('from"node:'), "Node's modules, of which a file tool needs none");
 });
 
 Deno.test("the notices hold the licence of what is bundled, and of nothing that only tests use", () => {

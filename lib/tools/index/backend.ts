@@ -10,7 +10,8 @@ import { prepareQuery } from "../../retrieval/prepare_query.ts";
 import { selects } from "../../retrieval/source_filter.ts";
 import { type Indexed, markStale, staleWarning, workspacePath } from "../../retrieval/stale.ts";
 import { type Backend, type BackendSite, currentIndex } from "../backend.ts";
-import { sandboxFor } from "../builtin_worker.ts";
+import { workerOf } from "../builtin_worker.ts";
+import type { IndexMethods } from "../index.worker.ts";
 import type { BoundTool } from "../implementation.ts";
 import { fits } from "../output.ts";
 import { digestOf, passageOf, redactLines } from "../passages.ts";
@@ -35,7 +36,8 @@ function quoted({ start_line, end_line, snippet }: Excerpt) {
 
 /** The Worker that may read this workspace's index, which in a staged run may be the run's own. */
 function readerOf({ workerGrants }: BoundTool, site: BackendSite, { indexPath } = site.workspace) {
-  return sandboxFor(site, workerGrants?.map((grant) => ({ ...grant, target: dirname(indexPath) })));
+  const grants = workerGrants?.map((grant) => ({ ...grant, target: dirname(indexPath) }));
+  return workerOf<IndexMethods>("index.worker", site, grants ?? []);
 }
 
 /** The supervisor embeds the query, so the Worker needs only to read the index. */
