@@ -6,22 +6,23 @@ import { decodeText, utf8, withLf } from "./text.ts";
 /** One mebibyte, in bytes. */
 export const MIB = 1024 * 1024;
 
-/** `Deno.stat`, or undefined when nothing is there. */
-export function statIfPresent(path: string): Deno.FileInfo | undefined {
+/** What `work` gives, or undefined when the path that it uses does not exist. */
+export function unlessMissing<T>(work: () => T): T | undefined {
   try {
-    return Deno.statSync(path);
+    return work();
   } catch (error) {
     if (!isMissing(error)) throw error;
   }
 }
 
+/** `Deno.stat`, or undefined when nothing is there. */
+export function statIfPresent(path: string): Deno.FileInfo | undefined {
+  return unlessMissing(() => Deno.statSync(path));
+}
+
 /** `Deno.lstat`, or undefined when nothing is there. */
 export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.lstatSync(path);
-  } catch (error) {
-    if (!isMissing(error)) throw error;
-  }
+  return unlessMissing(() => Deno.lstatSync(path));
 }
 
 /**

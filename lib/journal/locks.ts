@@ -1,7 +1,7 @@
 // The OS locks that owners hold. One dies with its process, so it needs no expiry or clean-up.
 import { join } from "node:path";
 import { sleepSync } from "../base/async.ts";
-import { isMissing } from "../base/paths.ts";
+import { unlessMissing } from "../base/files.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
 
 /** A few seconds' worth: by then a process that only looks is stopped, and counts as an owner. */
@@ -36,12 +36,10 @@ export function discardLock(folder: string, name: string): void {
 
 /** Whether a living process holds the lock; undefined if it has no file. */
 export function isLocked(folder: string, name: string): boolean | undefined {
-  try {
+  return unlessMissing(() => {
     using file = Deno.openSync(lockPath(folder, name));
     return !file.tryLockSync(false);
-  } catch (error) {
-    if (!isMissing(error)) throw error;
-  }
+  });
 }
 
 export function unlock(lock: Deno.FsFile): void {

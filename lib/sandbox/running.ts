@@ -3,8 +3,8 @@
 import { dirname, join } from "node:path";
 import { sleepSync } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
+import { unlessMissing } from "../base/files.ts";
 import { fingerprint } from "../base/hash.ts";
-import { isMissing } from "../base/paths.ts";
 import { type Family, livingMembers } from "./family.ts";
 
 /** A tool call. `folder` is the workspace's own folder in ctx's state, `runsDir(workspace)`. */
@@ -47,12 +47,10 @@ export async function whileServing<T>(
 }
 
 function notedFamily(call: CallKey): Family | undefined {
-  try {
+  return unlessMissing(() => {
     const last = Deno.readTextFileSync(fileOf(call)).split("\n").at(-2);
     return last ? JSON.parse(last) : undefined;
-  } catch (error) {
-    if (!isMissing(error)) throw error;
-  }
+  });
 }
 
 /**

@@ -1,8 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { optionalEnv } from "../../base/env.ts";
 import { InputError } from "../../base/errors.ts";
-import { readText, statIfPresent } from "../../base/files.ts";
-import { isMissing } from "../../base/paths.ts";
+import { lstatIfPresent, readText, statIfPresent } from "../../base/files.ts";
 import type { Handler } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { createFile } from "../scaffold.ts";
@@ -31,19 +30,11 @@ function skillFolders(call: Invocation): string[] {
   return assistants.map((name) => resolve(base, SKILL_FOLDERS[name]!));
 }
 
-function entryAt(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.lstatSync(path);
-  } catch (error) {
-    if (!isMissing(error)) throw error;
-  }
-}
-
 /** How the file at `path` compares with `content`. Throws if no file can go there. */
 function compare(path: string, content: string): "missing" | "same" | "different" {
-  const entry = entryAt(path);
+  const entry = lstatIfPresent(path);
   let folder = dirname(path);
-  while (!entryAt(folder) && folder !== dirname(folder)) folder = dirname(folder);
+  while (!lstatIfPresent(folder) && folder !== dirname(folder)) folder = dirname(folder);
   if (entry?.isDirectory || !statIfPresent(folder)?.isDirectory) {
     throw new InputError("exists", `${entry ? path : folder} is in the way`, {
       hint: "move it, or name another folder as DIR; nothing was changed",

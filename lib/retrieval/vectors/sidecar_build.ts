@@ -1,7 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import { CtxError } from "../../base/errors.ts";
-import { statIfPresent, writeAtomic } from "../../base/files.ts";
-import { isMissing } from "../../base/paths.ts";
+import { statIfPresent, unlessMissing, writeAtomic } from "../../base/files.ts";
 import { inSnapshot, scalar } from "../open_index.ts";
 import { quantize } from "./quantize.ts";
 import { encodeSidecar, loadSidecar, sidecarPath, type Unusable } from "./sidecar.ts";
@@ -60,12 +59,8 @@ export function rebuildSidecar(db: DatabaseSync, indexPath: string): void {
     if (!space || count === 0) return;
     return encodeSidecar(db, space, count, (sidecar) => quantize(db, space.dims, sidecar));
   });
-  try {
-    // If the workspace brought a symlink here, writing would follow it.
-    Deno.removeSync(path);
-  } catch (error) {
-    if (!isMissing(error)) throw error;
-  }
+  // If the workspace brought a symlink here, writing would follow it.
+  unlessMissing(() => Deno.removeSync(path));
   if (bytes) writeAtomic(path, bytes, 0o600);
 }
 

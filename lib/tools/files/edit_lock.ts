@@ -4,6 +4,7 @@
 import { dirname, join } from "node:path";
 import { sleep } from "../../base/async.ts";
 import { CtxError } from "../../base/errors.ts";
+import { lstatIfPresent } from "../../base/files.ts";
 import { isMissing } from "../../base/paths.ts";
 import { EDIT_TEMPORARY } from "./fence.ts";
 
@@ -17,12 +18,8 @@ export interface EditLock extends Disposable {
 
 /** Whether `path` still names the open `file`, which its last holder may have renamed. */
 function isAt(file: Deno.FsFile, path: string): boolean {
-  try {
-    return Deno.lstatSync(path).ino === file.statSync().ino;
-  } catch (error) {
-    if (isMissing(error)) return false;
-    throw error;
-  }
+  const info = lstatIfPresent(path);
+  return info !== undefined && info.ino === file.statSync().ino;
 }
 
 function removeIfAbandoned(path: string): void {

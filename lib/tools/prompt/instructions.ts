@@ -1,8 +1,8 @@
 // The text that a project adds to an agent's prompt: its files, then the list of its skills.
 import { join } from "node:path";
 import { CtxError, InputError } from "../../base/errors.ts";
+import { lstatIfPresent } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
-import { isMissing } from "../../base/paths.ts";
 import type { Redact } from "../../base/secrets.ts";
 import { utf8 } from "../../base/text.ts";
 import type { Workspace } from "../../config/workspace.ts";
@@ -25,19 +25,10 @@ export interface Instructions {
   warnings: string[];
 }
 
-function isThere(path: string): boolean {
-  try {
-    return Boolean(Deno.lstatSync(path));
-  } catch (error) {
-    if (isMissing(error)) return false;
-    throw error;
-  }
-}
-
 /** Nobody named this file, so one that may not be read is passed over, and the run goes on. */
 function projectFile(reader: PromptReader, warn: (message: string) => void): PromptFile[] {
   for (const path of PROJECT_FILES) {
-    if (!isThere(join(reader.sources.root, path))) continue;
+    if (!lstatIfPresent(join(reader.sources.root, path))) continue;
     try {
       const file = reader.read(path);
       if (file.text.trim()) return [file];

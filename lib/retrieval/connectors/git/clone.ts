@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { sleep } from "../../../base/async.ts";
-import { makePrivate, readText, statIfPresent } from "../../../base/files.ts";
-import { isMissing } from "../../../base/paths.ts";
+import { makePrivate, readText, statIfPresent, unlessMissing } from "../../../base/files.ts";
 import { git, gitFetch } from "./process.ts";
 
 /** What to keep a clone of. */
@@ -44,11 +43,7 @@ function stampOf(folder: string): string {
 }
 
 function remove(path: string): void {
-  try {
-    Deno.removeSync(path, { recursive: true });
-  } catch (error) {
-    if (!isMissing(error)) throw error;
-  }
+  unlessMissing(() => Deno.removeSync(path, { recursive: true }));
 }
 
 /** Fetches into the bare clone in `folder`, making it if need be, and gives the newest commit. */
