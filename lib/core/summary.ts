@@ -1,5 +1,5 @@
 // When no tool result is left to shorten, the older turns give way to a summary that the model writes.
-import { headBytes, oneLine, utf8 } from "../base/text.ts";
+import { byteCount, headBytes, oneLine } from "../base/text.ts";
 import type { Message } from "../models/model.ts";
 import type { RunState } from "./state.ts";
 import { BYTES_PER_TOKEN, sizeOf } from "./tokens.ts";
@@ -34,7 +34,7 @@ export function transcriptOf(messages: readonly Message[], room: number): string
   const lines = messages.map(lineOf);
   // One message can be larger than the window of a model that took the conversation over. Only the
   // largest are cut, each to the same size.
-  const sizes = lines.map((line) => utf8(line).length + 2).sort((a, b) => a - b);
+  const sizes = lines.map((line) => byteCount(line) + 2).sort((a, b) => a - b);
   let [left, rest] = [room, sizes.length];
   for (const size of sizes) if (size <= left / rest) [left, rest] = [left - size, rest - 1];
   const most = rest ? Math.floor(left / rest) - 2 : room;

@@ -2,6 +2,7 @@ import { MAX_TIMER_MS } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
 import { request, unreachable } from "../base/network.ts";
 import { mayPass, TransientError, withRetries } from "../base/retry.ts";
+import { joinBytes } from "../base/text.ts";
 
 /** A whole HTTP response. */
 export interface Answer {
@@ -39,7 +40,7 @@ async function attempt(start: Start, { timeoutMs, maxBytes, signal }: Persistenc
   try {
     rearm();
     const response = await start(AbortSignal.any([stalled.signal, ...signal ? [signal] : []]));
-    const pieces: Uint8Array<ArrayBuffer>[] = [];
+    const pieces: Uint8Array[] = [];
     let size = 0;
     for await (const piece of response.body ?? []) {
       rearm();
@@ -48,7 +49,7 @@ async function attempt(start: Start, { timeoutMs, maxBytes, signal }: Persistenc
         throw new CtxError("too_large", `the answer is longer than ${maxBytes} bytes`);
       }
     }
-    const body = pieces.length === 1 ? pieces[0]! : await new Blob(pieces).bytes();
+    const body = pieces.length === 1 ? pieces[0]! : joinBytes(pieces);
     return { status: response.status, body, headers: response.headers };
   } finally {
     clearTimeout(timer);

@@ -6,7 +6,7 @@ import { digest } from "../base/hash.ts";
 import { imageType, MAX_IMAGE_BYTES } from "../base/images.ts";
 import { isInside, isSecretName, portablePath, realPathIfVisible } from "../base/paths.ts";
 import { markedNames, type Redact } from "../base/secrets.ts";
-import { decodeText, looksBinary, utf8, withLf } from "../base/text.ts";
+import { byteCount, decodeText, looksBinary, withLf } from "../base/text.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { ImageRef, Passage, PinnedText } from "../core/events.ts";
 import { fileBlock } from "../models/additions.ts";
@@ -102,7 +102,7 @@ export async function readAttachments(
     const whole = isDocument
       ? await documentOf(name, format, bytes, signal)
       : plainText(name, bytes, workspace.config.workspace.encoding);
-    if ((textBytes += utf8(whole).length) > MAX_TEXT_BYTES) {
+    if ((textBytes += byteCount(whole)) > MAX_TEXT_BYTES) {
       throw refusal("too_large", name, "the attached text passes the limit of 4 MiB", tooMuch);
     }
     const text = redact(whole);

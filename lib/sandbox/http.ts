@@ -1,6 +1,7 @@
 // The HTTP request of a script or a tool. It runs in a Worker whose only grant is their hosts.
 import { MAX_TIMER_MS } from "../base/async.ts";
 import { CtxError, messageOf } from "../base/errors.ts";
+import { bytesOf } from "../base/stream_bytes.ts";
 import { ANY, netTarget } from "./grants.ts";
 
 /** Where requests may go. */
@@ -67,16 +68,9 @@ function headersOf(pairs: [string, string][]): Headers {
 }
 
 async function bodyOf(response: Response): Promise<Uint8Array> {
-  const parts = [];
-  let size = 0;
-  for await (const part of response.body ?? []) {
-    size += part.length;
-    if (size > MAX_BODY_BYTES) {
-      throw new CtxError("tool_error", `the response is over ${MAX_BODY_BYTES} bytes`);
-    }
-    parts.push(part);
-  }
-  return new Blob(parts).bytes();
+  const body = await bytesOf(response.body, MAX_BODY_BYTES);
+  if (!body) throw new CtxError("tool_error", `the response is over ${MAX_BODY_BYTES} bytes`);
+  return body;
 }
 
 async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {

@@ -1,6 +1,7 @@
 import { InputError } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
 import { type Json, parseJson } from "../base/json.ts";
+import { bytesOf } from "../base/stream_bytes.ts";
 import { decodeText } from "../base/text.ts";
 
 /** The most that a request may hold. */
@@ -16,19 +17,10 @@ function tooLarge(): InputError {
 /** A request's JSON, or undefined for an empty body. No more than the limit is ever held. */
 export async function readJson(request: Request): Promise<Json | undefined> {
   if (Number(request.headers.get("content-length")) > MAX_BODY_BYTES) throw tooLarge();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of request.body ?? []) {
-      if ((size += chunk.length) > MAX_BODY_BYTES) break;
-      chunks.push(chunk);
-    }
-  } catch (cause) {
+  const bytes = await bytesOf(request.body, MAX_BODY_BYTES).catch((cause) => {
     throw new InputError("bad_request", "the request's body broke off", { cause });
-  }
-  if (size > MAX_BODY_BYTES) throw tooLarge();
-  const bytes = new Uint8Array(size);
-  chunks.reduce((at, chunk) => (bytes.set(chunk, at), at + chunk.length), 0);
+  });
+  if (!bytes) throw tooLarge();
   const { text } = decodeText(bytes);
   return text.trim() ? parseJson(text, "the request's body") : undefined;
 }

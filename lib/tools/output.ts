@@ -1,4 +1,4 @@
-import { headBytes, utf8 } from "../base/text.ts";
+import { byteCount, headBytes, utf8 } from "../base/text.ts";
 
 /** A backend that cuts early keeps this much more, so that no secret is split before it is hidden. */
 export const REDACTION_MARGIN = 8192;
@@ -64,7 +64,7 @@ export function fittingLines(
   notesFor: (shown: number) => string[],
 ): { text: string; shown: number } {
   let [shown, size] = [0, 0];
-  while (shown < lines.length && size <= maxBytes) size += utf8(lines[shown++]!).length + 1;
+  while (shown < lines.length && size <= maxBytes) size += byteCount(lines[shown++]!) + 1;
   while (true) {
     const text = [...lines.slice(0, shown), ...notesFor(shown)].join("\n");
     if (shown <= 1 || fits(text, maxBytes)) return { text, shown };

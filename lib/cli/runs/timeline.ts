@@ -1,4 +1,4 @@
-import { count, oneLine, utf8 } from "../../base/text.ts";
+import { byteCount, count, oneLine } from "../../base/text.ts";
 import type { CallResult } from "../../core/events.ts";
 import type { Span } from "../../core/spans.ts";
 import type { Artifact } from "../../host/inspect.ts";
@@ -7,7 +7,7 @@ import { bold, cyan, dim, green, join, red, type Text, yellow } from "../termina
 /** The start of a call's result, on one line. */
 export function resultText({ status, output, truncated }: CallResult): Text {
   if (status !== "ok") return join(["← ", red(oneLine(output, 110))]);
-  const size = `${count(utf8(output).length, "byte")}${truncated ? ", cut" : ""}`;
+  const size = `${count(byteCount(output), "byte")}${truncated ? ", cut" : ""}`;
   return dim(`← ${size}: ${oneLine(output, 70)}`);
 }
 

@@ -1,6 +1,6 @@
 // Changes a file's text by replacing one run of its bytes. The rest is never encoded again, so it
 // stays as it is even where it is not valid, or where its encoding has two ways to write a letter.
-import { type DecodedText, decodeText, utf8 } from "../../base/text.ts";
+import { byteCount, type DecodedText, decodeText, utf8 } from "../../base/text.ts";
 import type { Alphabet } from "./alphabet.ts";
 import { SET_ENCODING } from "./read_file.ts";
 
@@ -27,7 +27,7 @@ function encode(text: string, encoding: string, alphabet?: Alphabet): Uint8Array
 
 /** The byte at which the character `at` starts. */
 function byteOffset({ bytes, text, encoding, bom, fault }: SavedText, at: number): number {
-  if (encoding === "utf-8" && !fault) return (bom ? 3 : 0) + utf8(text.slice(0, at)).length;
+  if (encoding === "utf-8" && !fault) return (bom ? 3 : 0) + byteCount(text.slice(0, at));
   // The longest start of the file that decodes to no more than `at` characters.
   let [low, high] = [Math.min(at, bytes.length), bytes.length];
   if (bom) low = Math.max(low, encoding === "utf-8" ? 3 : 2);

@@ -1,5 +1,5 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { count, headBytes, utf8 } from "../../base/text.ts";
+import { byteCount, count, headBytes } from "../../base/text.ts";
 import type { Shown } from "./edit.ts";
 
 const MAX_DIFF_MS = 1000;
@@ -37,7 +37,7 @@ export function unifiedDiff(given: Sides | Sides[]): string {
   const files = [given].flat();
   const diffs = files.map((sides) => diffOf(sides, Math.max(20, MAX_DIFF_MS / files.length)));
   // What the short ones leave is shared among the long ones.
-  const sizes = diffs.map((diff) => utf8(diff).length).sort((a, b) => b - a);
+  const sizes = diffs.map((diff) => byteCount(diff)).sort((a, b) => b - a);
   let room = MAX_DIFF_BYTES;
   while (sizes.length && sizes.at(-1)! <= room / sizes.length) room -= sizes.pop()!;
   return diffs.map((diff) => {

@@ -4,7 +4,7 @@ import { CtxError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import { portablePath } from "../../base/paths.ts";
 import type { Redact } from "../../base/secrets.ts";
-import { count, utf8 } from "../../base/text.ts";
+import { byteCount, count } from "../../base/text.ts";
 import type { ToolResult } from "../backend.ts";
 import { type Fence, locate } from "../files/fence.ts";
 import type { IgnoredFiles } from "../files/ignored.ts";
@@ -121,7 +121,7 @@ export async function diff(
     ? `${output.ends(redact)[0]}\n[cut: the rest is too large; ask for one path]`
     : arranged(redact(whole + newFileDiffs(fence, untracked)));
   const text = [redact(head), body].filter(Boolean).join("\n\n") || "[no changes]";
-  const page = diffPage(text, { offset, maxBytes, listBytes: utf8(head).length });
+  const page = diffPage(text, { offset, maxBytes, listBytes: byteCount(head) });
   const named = offset ? [] : shown.map(({ mark, name }) => ({ path: name, digest: mark }));
   return {
     content: page.content,

@@ -1,6 +1,6 @@
 // Cuts what `get` gives so that it stays valid JSON, for a run and for the server alike.
 import { fromColumn, headLines, lineCount, type LineRange } from "../../base/line_range.ts";
-import { utf8 } from "../../base/text.ts";
+import { byteCount } from "../../base/text.ts";
 
 /** The lines of a document that are given, and how to get those that were cut. */
 export interface Part {
@@ -26,7 +26,7 @@ export function fitted<Whole>(
     const end_line = start_line + lineCount(body) - 1;
     const cut = next && { cut: `truncated; go on with ${next}` };
     const whole = wrap({ start_line, end_line, total_lines, body, ...cut });
-    const size = maxBytes < Infinity ? utf8(JSON.stringify(whole)).length : 0;
+    const size = maxBytes < Infinity ? byteCount(JSON.stringify(whole)) : 0;
     if (size <= maxBytes || room <= 0) return whole;
     room = Math.min(room - 1, Math.floor(room * maxBytes / size));
   }

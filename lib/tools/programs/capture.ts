@@ -1,12 +1,6 @@
 import type { Redact } from "../../base/secrets.ts";
-import { headBytes, utf8 } from "../../base/text.ts";
+import { byteCount, headBytes, joinBytes, utf8 } from "../../base/text.ts";
 import { REDACTION_MARGIN } from "../output.ts";
-
-function joined(chunks: readonly Uint8Array[]): Uint8Array {
-  const all = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
-  chunks.reduce((at, chunk) => (all.set(chunk, at), at + chunk.length), 0);
-  return all;
-}
 
 function decode(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
@@ -43,24 +37,27 @@ export class Capture {
     }
     this.size += chunk.length;
     if (this.#tailSize <= 2 * this.#keep) return;
-    this.#tail = [joined(this.#tail).slice(-this.#keep)];
+    this.#tail = [joinBytes(this.#tail).slice(-this.#keep)];
     this.#tailSize = this.#keep;
     this.#dropped = true;
   }
 
   /** All of the stream, unless its middle was dropped. */
   get whole(): string | undefined {
-    return this.#dropped ? undefined : decode(joined([...this.#head, ...this.#tail]));
+    return this.#dropped ? undefined : decode(joinBytes([...this.#head, ...this.#tail]));
   }
 
   /** Its redacted start and end. A secret that was split by the gap lies in a margin, which goes. */
   ends(redact: Redact): [start: string, end: string] {
     const { whole } = this;
     if (whole !== undefined) return Array(2).fill(redact(whole)) as [string, string];
-    const [start, end] = [redact(decode(joined(this.#head))), redact(decode(joined(this.#tail)))];
+    const [start, end] = [
+      redact(decode(joinBytes(this.#head))),
+      redact(decode(joinBytes(this.#tail))),
+    ];
     return [
-      headBytes(start, utf8(start).length - REDACTION_MARGIN),
-      tailBytes(end, utf8(end).length - REDACTION_MARGIN),
+      headBytes(start, byteCount(start) - REDACTION_MARGIN),
+      tailBytes(end, byteCount(end) - REDACTION_MARGIN),
     ];
   }
 

@@ -1,6 +1,6 @@
 import { MIB } from "../../base/files.ts";
 import type { Redact } from "../../base/secrets.ts";
-import { headBytes, oneLine, utf8 } from "../../base/text.ts";
+import { byteCount, headBytes, oneLine } from "../../base/text.ts";
 import { REOPEN } from "../../core/plan.ts";
 import type { Report } from "../../sandbox/os/report.ts";
 import { tailBytes } from "./capture.ts";
@@ -31,14 +31,14 @@ export function programResult(
 ): { content: string; whole?: string } {
   const sandbox = report && sandboxNote(report);
   const [out, err] = [stdout.kept(redact), stderr.kept(redact)];
-  const errAt = utf8(STDOUT + out + STDERR).length;
+  const errAt = byteCount(STDOUT + out + STDERR);
   for (let room = maxBytes;;) {
     let isCut = false;
     const excerpt = (text: string, size: number, at: number) => {
       if (headBytes(text, room).length === text.length) return text;
       isCut = true;
       const [start, end] = [headBytes(text, room >> 1), tailBytes(text, room >> 1)];
-      const how = `${REOPEN} result=${number} offset=${at + utf8(start).length}`;
+      const how = `${REOPEN} result=${number} offset=${at + byteCount(start)}`;
       return `${start}\n[cut: there were ${size} bytes; read on with ${how}]\n${end}`;
     };
     const content = JSON.stringify({
@@ -48,7 +48,7 @@ export function programResult(
       stdout: excerpt(out, stdout.size, STDOUT.length),
       stderr: excerpt(err, stderr.size, errAt),
     });
-    const size = utf8(content).length;
+    const size = byteCount(content);
     if (size <= maxBytes || room <= 0) {
       return isCut ? { content, whole: STDOUT + out + STDERR + err } : { content };
     }

@@ -5,7 +5,7 @@ import { readBytes } from "../../base/files.ts";
 import { imageType, MAX_IMAGE_BYTES } from "../../base/images.ts";
 import { isInside, portablePath } from "../../base/paths.ts";
 import { suggest } from "../../base/suggest.ts";
-import { headBytes, utf8 } from "../../base/text.ts";
+import { byteCount, headBytes } from "../../base/text.ts";
 import { REOPEN } from "../../core/plan.ts";
 import type { Backend, BackendSite, ToolResult } from "../backend.ts";
 import type { BoundTool } from "../implementation.ts";
@@ -51,7 +51,7 @@ export function skillBackend(
     const isCut = head.length < whole.length;
     const given = isCut ? head.slice(0, head.lastIndexOf("\n") + 1) || head : whole;
     const end_line = line + given.replace(/\n$/, "").split("\n").length - 1;
-    const note = `[cut; go on with ${REOPEN} result=${result} offset=${utf8(given).length}]`;
+    const note = `[cut; go on with ${REOPEN} result=${result} offset=${byteCount(given)}]`;
     return {
       content: given + (isCut ? note : "") + after,
       whole: isCut ? whole : undefined,

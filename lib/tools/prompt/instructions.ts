@@ -4,7 +4,7 @@ import { CtxError, InputError } from "../../base/errors.ts";
 import { lstatIfPresent } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
 import type { Redact } from "../../base/secrets.ts";
-import { utf8 } from "../../base/text.ts";
+import { byteCount, utf8 } from "../../base/text.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import type { Passage } from "../../core/events.ts";
 import { SKILL } from "../../core/plan.ts";
@@ -96,6 +96,6 @@ export async function readInstructions(
     )),
     ...skills.map(async ({ path }, at) => ({ path, digest: await hashed(listed[at]!) })),
   ]);
-  const sizes = files.map(({ path, text }) => ({ path, bytes: utf8(text).length }));
+  const sizes = files.map(({ path, text }) => ({ path, bytes: byteCount(text) }));
   return { text, files: sizes, skills, shown, warnings };
 }
