@@ -39,6 +39,21 @@ export function parseJson(text: string, subject: string): Json {
   return value;
 }
 
+/** The value that `text` holds, or undefined when it is not JSON. */
+export function jsonIfValid(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The object that `text` holds, or undefined when it holds anything else. */
+export function objectIn(text: string): JsonObject | undefined {
+  const value = jsonIfValid(text);
+  return isObject(value) ? value : undefined;
+}
+
 /** JSON with sorted keys: equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(

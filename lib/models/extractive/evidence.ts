@@ -1,5 +1,5 @@
 // Reads what the retrieval tools have returned so far out of a conversation.
-import { isObject, type Json } from "../../base/json.ts";
+import { isObject, type Json, jsonIfValid } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
 import type { ModelRequest } from "../model.ts";
 
@@ -44,14 +44,6 @@ function hitOf(result: Json, rank: number, foundBy: string): Hit[] {
   return [{ ...hit, lines: rangeOf(result), moreLines, stale: result.stale === true }];
 }
 
-function parsed(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // An error, or a result that a very small bound has cut.
-  }
-}
-
 export function gatherEvidence({ messages, tools }: ModelRequest): Evidence {
   const calls = messages.flatMap((message) => message.role === "assistant" ? message.calls : []);
   const hits = new Map<string, Hit>();
@@ -59,7 +51,8 @@ export function gatherEvidence({ messages, tools }: ModelRequest): Evidence {
   for (const message of messages) {
     if (message.role !== "tool") continue;
     const tool = calls.find(({ id }) => id === message.callId)?.name ?? "";
-    const value = parsed(message.text);
+    // An error is not JSON, and nor is a result that a very small bound has cut.
+    const value = jsonIfValid(message.text);
     if (message.isError || !isObject(value)) {
       const what = message.isError ? "failed" : "gave no JSON";
       failures.push(`${tool} ${what}: ${oneLine(message.text, 300)}`);

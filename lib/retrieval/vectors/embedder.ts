@@ -1,5 +1,5 @@
 import { CtxError, InputError } from "../../base/errors.ts";
-import { isObject, type Json } from "../../base/json.ts";
+import { isObject, type Json, jsonIfValid } from "../../base/json.ts";
 import { isOutOfCredit } from "../../base/retry.ts";
 import { readSecret, redactor } from "../../base/secrets.ts";
 import { decodeText, oneLine, utf8 } from "../../base/text.ts";
@@ -18,11 +18,7 @@ function textOf({ body }: Answer): string {
 }
 
 function jsonOf(answer: Answer): Json {
-  try {
-    return JSON.parse(textOf(answer));
-  } catch {
-    return null;
-  }
+  return jsonIfValid(textOf(answer)) ?? null;
 }
 
 /** The code tells the caller whether other input could succeed: `input_too_long`, `input_refused`. */

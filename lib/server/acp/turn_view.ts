@@ -9,7 +9,7 @@ import type {
 } from "@agentclientprotocol/sdk";
 import type { Awaitable } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
-import { isObject, type JsonObject } from "../../base/json.ts";
+import { objectIn } from "../../base/json.ts";
 import { count } from "../../base/text.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { citationText } from "../../core/citations.ts";
@@ -40,15 +40,6 @@ const OPTIONS: PermissionOption[] = [
   { optionId: "tool", kind: "allow_always", name: "Allow this tool for this turn" },
   { optionId: "deny", kind: "reject_once", name: "Deny" },
 ];
-
-function parsed(json: string): JsonObject {
-  try {
-    const value = JSON.parse(json);
-    return isObject(value) ? value : {};
-  } catch {
-    return {};
-  }
-}
 
 export class TurnView {
   readonly #workspace: Workspace;
@@ -98,7 +89,8 @@ export class TurnView {
         if (isRoot) this.#tokens = event.usage.input_tokens + event.usage.output_tokens;
         if (isRoot && event.text && !this.#wasStreamed) this.say(event.text);
         for (const { id: call_id, name: tool, arguments: args } of event.calls) {
-          this.#announce(this.#shown({ run_id, call_id, agent, tool, arguments: parsed(args) }));
+          const given = objectIn(args) ?? {};
+          this.#announce(this.#shown({ run_id, call_id, agent, tool, arguments: given }));
         }
         return;
       case "tool_started": {

@@ -1,5 +1,5 @@
 // A call's arguments and result, and a run's input and answer, laid out for a person.
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectIn } from "../../base/json.ts";
 import { shellLine } from "../../base/shell.ts";
 import type { CallResult, ImageRef } from "../../core/events.ts";
 import { recordOf } from "../../core/record.ts";
@@ -13,15 +13,6 @@ export function text(label: string, text: string, firstLine?: number): Block {
 
 export function imageBlocks(images: readonly ImageRef[] = []): Block[] {
   return images.length ? [{ kind: "images", hashes: images.map(({ blob }) => blob) }] : [];
-}
-
-function objectIn(text: string): JsonObject | undefined {
-  try {
-    const value = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function isLines(value: Json | undefined): value is string {
