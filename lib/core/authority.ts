@@ -22,7 +22,7 @@ function authority(verdictOn: (capability: Capability) => Verdict): Authority {
 }
 
 /** Denied beats approval, and approval beats allowed. */
-export function strictest(verdicts: readonly Verdict[]): Verdict {
+function strictest(verdicts: readonly Verdict[]): Verdict {
   return VERDICTS.findLast((verdict) => verdicts.includes(verdict)) ?? "allowed";
 }
 

@@ -35,7 +35,7 @@ export interface CheckedEdit {
   fields: EntryFields;
 }
 
-export const ACTIONS = ["create", "update", "delete"] as const;
+const ACTIONS = ["create", "update", "delete"] as const;
 const TEXTS = ["id", "title", "content", "path", "import", "callable"];
 const OBJECTS = ["metadata", "reference", "arguments"];
 
@@ -47,7 +47,7 @@ export function invalid(message: string, hint: string): InputError {
 }
 
 /** `value`, which must be one of `choices`. */
-export function oneOf<T extends string>(name: string, value: unknown, choices: readonly T[]): T {
+function oneOf<T extends string>(name: string, value: unknown, choices: readonly T[]): T {
   if (choices.includes(value as T)) return value as T;
   const fault = value === undefined ? "is missing" : `cannot be ${JSON.stringify(value)}`;
   throw invalid(`"${name}" ${fault}`, suggest(String(value ?? ""), choices));
@@ -84,7 +84,7 @@ function checkObject(name: string, value: unknown): JsonObject {
 }
 
 /** The id that a title gives: its letters and digits, with `_` for each run of anything else. */
-export function slugOf(title: string, kind: HarnessKind): string {
+function slugOf(title: string, kind: HarnessKind): string {
   // Marks belong to their letter: without them, distinct words of Indic scripts would collide.
   const words = title.normalize("NFC").toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu);
   const start = [...words?.join("_").slice(0, 160) ?? ""].slice(0, 80).join("");

@@ -13,7 +13,7 @@ export function transactionFolder(workspace: Workspace): string | undefined {
 }
 
 /** Whether an apply or an undo has begun in this workspace, and has not ended. */
-export function isHalfApplied(workspace: Workspace): boolean {
+function isHalfApplied(workspace: Workspace): boolean {
   try {
     return Deno.statSync(join(transactionFolder(workspace)!, "plan.json")).isFile;
   } catch {

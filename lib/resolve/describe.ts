@@ -55,7 +55,7 @@ export function describeTool(tool: ToolPlan) {
 export type ToolView = ReturnType<typeof describeTool>;
 
 /** What the root agent's calls meet on this host. */
-export function effectiveAuthority(plan: Plan): Authority {
+function effectiveAuthority(plan: Plan): Authority {
   return intersect(hostAuthority(plan.policy), plan.root.authority);
 }
 

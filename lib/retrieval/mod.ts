@@ -8,9 +8,8 @@ import { listSources } from "./status.ts";
 import type { Document, SearchRequest, SearchResult } from "./types.ts";
 
 export type { Connector, HostConnectors, ScanContext, SourceItem } from "./connectors/connector.ts";
-export type { SearchOptions } from "./prepare_query.ts";
-export { type IndexStats, indexStats, listSources, type SourceStatus } from "./status.ts";
-export type { SyncOptions, SyncProgress, SyncReport } from "./sync.ts";
+export { indexStats, listSources, type SourceStatus } from "./status.ts";
+export type { SyncOptions, SyncReport } from "./sync.ts";
 export type * from "./types.ts";
 
 /** Searches the index. A source that is neither configured nor indexed is the error `unknown_source`. */

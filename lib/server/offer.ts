@@ -4,7 +4,7 @@ import { redactDeep } from "../base/secrets.ts";
 import { suggest } from "../base/suggest.ts";
 import { oneLine } from "../base/text.ts";
 import { workspaceRedactor } from "../config/configured_secrets.ts";
-import { processRunner } from "../lua/mod.ts";
+import { processRunner } from "../lua/process_runner.ts";
 import { loadProfiles, type Profile } from "../profiles/mod.ts";
 import { loadScriptTools } from "../profiles/script_tools.ts";
 import type { ScriptSite } from "../profiles/site.ts";

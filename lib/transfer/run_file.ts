@@ -118,7 +118,7 @@ function historyIn(data: unknown): RunFile {
 }
 
 /** The history in a file's text, which is not trusted. `shown` names the file in errors. */
-export function parseRunFile(text: string, shown: string): RunFile {
+function parseRunFile(text: string, shown: string): RunFile {
   const damaged = (cause: unknown) =>
     new InputError("damaged_run", `${shown} is damaged: ${oneLine(messageOf(cause), 300)}`, {
       hint: "export the run again; nothing was changed here",

@@ -23,7 +23,7 @@ export function adoptToken() {
 }
 
 /** A failed request. Its `status` is 0 when the server did not answer. */
-export class ApiError extends Error {
+class ApiError extends Error {
   /** @param {number} status @param {string} message */
   constructor(status, message) {
     super(message);

@@ -76,7 +76,7 @@ function uncertainty({ running }) {
  * Without `settle` it is read-only. `place` changes whenever the cards around this one do.
  * @param {{call: ShownCall, settle?: Settle, place: string, link?: string}} props
  */
-export function PendingCard({ call, settle, place, link }) {
+function PendingCard({ call, settle, place, link }) {
   const { agent, tool, reason, capabilities = [], diff, warning, run_id } = call;
   const values = Object.entries(call.arguments);
   // As JSON, so that a space, a line break or a type cannot pass for another.

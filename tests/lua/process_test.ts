@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { childCommand } from "../../lib/lua/child.ts";
 import { CHILD_ARGUMENT } from "../../lib/lua/child_argument.ts";
-import { processRunner } from "../../lib/lua/mod.ts";
+import { processRunner } from "../../lib/lua/process_runner.ts";
 import { BUNDLE_FLAGS, RELEASE_FLAGS } from "../../lib/sandbox/release_flags.ts";
 import { CTX_BIN, project, ROOT, until } from "../support/project.ts";
 import { isRunning, job, recorded, STUCK } from "./support.ts";
@@ -65,7 +65,9 @@ Deno.test("a stuck script's process dies with a parent that is killed", async ()
   using p = project();
   const command = recorded(p.path("pids"), HIDDEN);
   p.write({
-    "host.ts": `import { processRunner } from "${import.meta.resolve("../../lib/lua/mod.ts")}";
+    "host.ts": `import { processRunner } from "${
+      import.meta.resolve("../../lib/lua/process_runner.ts")
+    }";
       const runner = processRunner(${JSON.stringify({ command })});
       await runner.run(${JSON.stringify(job(`print("in") ${STUCK}`))}, { log: console.log });`,
   });
@@ -81,7 +83,9 @@ Deno.test("a stuck script's process dies with a parent that is killed", async ()
 
 Deno.test("a signal to the parent's process group leaves a running script alone", async () => {
   using p = project({
-    "host.ts": `import { processRunner } from "${import.meta.resolve("../../lib/lua/mod.ts")}";
+    "host.ts": `import { processRunner } from "${
+      import.meta.resolve("../../lib/lua/process_runner.ts")
+    }";
       await using runner = processRunner(${JSON.stringify({ command: HIDDEN })});
       const heard = new Promise((resolve) => Deno.addSignalListener("SIGTERM", resolve));
       const context = () => (Deno.kill(-Deno.pid, "SIGTERM"), heard.then(() => "drained"));

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { loadWasm } from "../../lib/lua/load_wasm.ts";
-import { workerRunner } from "../../lib/lua/mod.ts";
+import { workerRunner } from "../../lib/lua/worker_runner.ts";
 import { evaluate, Halt } from "../../lib/lua/vm/evaluate.ts";
 import { project } from "../support/project.ts";
 import { job, listener, never } from "./support.ts";

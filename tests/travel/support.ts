@@ -2,7 +2,7 @@ import { formatRunFile } from "../support/run_file.ts";
 import { agentProject, binding, call } from "../support/agents.ts";
 
 /** A tool that adds a line to `effects` each time it runs. */
-export const MARK = binding("mark", "builtin.command", {
+const MARK = binding("mark", "builtin.command", {
   config: { argv: ["sh", "-c", 'echo "$0" >> effects', "{word}"], parameters: ["word"] },
 });
 

@@ -8,7 +8,7 @@ export function raised(text: string): string {
 }
 
 /** Marks `text` as a subscript. */
-export function lowered(text: string): string {
+function lowered(text: string): string {
   return `\ufdd2${text}\ufdd3`;
 }
 

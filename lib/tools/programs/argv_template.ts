@@ -20,7 +20,7 @@ function namesIn(item: string): string[] {
 }
 
 /** The parameters that `item` is filled from. */
-export function parametersIn(item: string, properties: JsonObject): string[] {
+function parametersIn(item: string, properties: JsonObject): string[] {
   return namesIn(item).filter((name) => Object.hasOwn(properties, name));
 }
 
