@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { basename, join, relative } from "node:path";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { project, ROOT, snapshot } from "../support/project.ts";
 import { blocksOf, follow, putOnPath, saveBlock } from "./markdown.ts";
 
@@ -15,7 +15,7 @@ const contents = (folder) =>
 
 Deno.test("SKILL.md has the front matter that assistants need", () => {
   const text = Deno.readTextFileSync(join(ROOT, SKILL, "SKILL.md"));
-  const { name, description, compatibility, ...rest } = parse(/^---\n(.*?)\n---\n/s.exec(text)[1]);
+  const { name, description, compatibility, ...rest } = load(/^---\n(.*?)\n---\n/s.exec(text)[1]);
   assert.equal(name, basename(SKILL));
   assert.ok(description.length > 0 && description.length <= 1024 && compatibility.length <= 500);
   assert.deepEqual(rest, {});

@@ -1,14 +1,14 @@
 // What the release files have to agree on, which no linter knows.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { TARGETS } from "../../scripts/pack.ts";
 import { ROOT } from "../support/project.ts";
 
 const read = (path) => Deno.readTextFileSync(join(ROOT, path));
 
 Deno.test("a release tests every target before it publishes", () => {
-  const { publish, ...before } = parse(read(".github/workflows/release.yml")).jobs;
+  const { publish, ...before } = load(read(".github/workflows/release.yml")).jobs;
   assert.deepEqual(publish.needs, Object.keys(before));
   const { include } = before.binary.strategy.matrix;
   assert.deepEqual(include.map(({ target }) => target), TARGETS);

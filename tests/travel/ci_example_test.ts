@@ -3,14 +3,14 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { dirname } from "node:path";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { sandboxTest } from "../sandbox/support.ts";
 import { call } from "../support/agents.ts";
 import { CTX_BIN, project, ROOT } from "../support/project.ts";
 
 const EXAMPLE = `${ROOT}/examples/ci`;
 const SET_UP = ["Build ctx", "Install the sandbox"];
-const jobsOf = (name) => parse(Deno.readTextFileSync(`${EXAMPLE}/workflows/${name}.yml`)).jobs;
+const jobsOf = (name) => load(Deno.readTextFileSync(`${EXAMPLE}/workflows/${name}.yml`)).jobs;
 
 /** A fresh machine with the example checked out in `folder`, its model played by `turns`. */
 function runner(folder, turns) {

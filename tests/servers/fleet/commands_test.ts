@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { openWorkspace } from "../../../lib/mod.ts";
 import { openConsole } from "../../console/support.ts";
 import { allowed, flagsOf, runUnder } from "../../ship/scoped.ts";
@@ -170,7 +170,7 @@ Deno.test("the example's GitHub job can be run again on any runner", async () =>
   const url = await pg.database();
   for (const [code, sends] of [[3, false], [0, true], [0, false]]) {
     using p = exampleMachine(url);
-    const { run } = parse(p.read("workflows/notify.yml")).jobs.notify.steps.at(-1);
+    const { run } = load(p.read("workflows/notify.yml")).jobs.notify.steps.at(-1);
     const temp = { RUNNER_TEMP: "../temp", GITHUB_STEP_SUMMARY: "../temp/summary" };
     const env = { ...temp, TASK: "Send it", GITHUB_RUN_ID: "7" };
     await p.ok(["-ec", run], { bin: "bash", env, code });
@@ -182,7 +182,7 @@ Deno.test("the example's GitHub job can be run again on any runner", async () =>
 Deno.test("the command of the example's Kubernetes Job runs each case once", async () => {
   using p = exampleMachine(await pg.database());
   const [bin, ...args] =
-    parse(p.read("kubernetes/job.yaml")).spec.template.spec.containers[0].command;
+    load(p.read("kubernetes/job.yaml")).spec.template.spec.containers[0].command;
   const pods = (...indexes) =>
     Promise.all(
       indexes.map((index) =>
