@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { openWorkspace } from "../../lib/mod.ts";
-import { isAlive, unruly } from "../mcp/support.ts";
+import { unruly } from "../mcp/support.ts";
 import { binding, call, locationsOf } from "../support/agents.ts";
+import { isAlive } from "../support/machine.ts";
 import { until } from "../support/project.ts";
 import { onTerminal } from "../support/pty.ts";
 import { PIXEL, talker } from "./support.ts";

@@ -3,8 +3,9 @@ import { scriptIndex } from "../../lib/tools/programs/scripts.ts";
 import { BASE_FLAGS, BUNDLE_FLAGS } from "../../lib/sandbox/release_flags.ts";
 import { Capture } from "../../lib/tools/programs/capture.ts";
 import { agentProject, binding, call } from "../support/agents.ts";
+import { isAlive } from "../support/machine.ts";
 import { project, ROOT, until } from "../support/project.ts";
-import { acting, APPROVED, isAlive } from "./support.ts";
+import { acting, APPROVED } from "./support.ts";
 
 const exec = (argv, more) => ["process.exec", { argv, ...more }];
 const sh = (code, more) => exec(["sh", "-c", code], more);

@@ -9,12 +9,6 @@ export function acting(calls, { mode = "full", ...rest } = {}) {
   return agentProject({ dev: { tools, turns, permissions: { mode } } }, rest);
 }
 
-/** Whether a process is running. One that nobody has reaped yet is not. */
-export function isAlive(pid) {
-  const { stdout } = new Deno.Command("ps", { args: ["-o", "stat=", "-p", pid] }).outputSync();
-  return /^\s*[^Z\s]/.test(new TextDecoder().decode(stdout));
-}
-
 /** The fence of a tool that may use all of `root`. */
 export function fenceAt(root, encoding) {
   return {

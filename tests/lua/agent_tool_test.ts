@@ -4,8 +4,9 @@ import { sha256Hex } from "../../lib/base/hash.ts";
 import { openWorkspace } from "../../lib/mod.ts";
 import { BASE_FLAGS, BUNDLE_FLAGS } from "../../lib/sandbox/release_flags.ts";
 import { agentProject, binding, call, locationsOf } from "../support/agents.ts";
+import { denoDir } from "../support/machine.ts";
 import { ROOT, until } from "../support/project.ts";
-import { denoDir, listener, never, STUCK } from "./support.ts";
+import { listener, never, STUCK } from "./support.ts";
 
 const PREPARE = "runtime.lua.prepare.lua.ticket";
 const APPROVED = ["--approve", "ticket"];
@@ -189,7 +190,7 @@ Deno.test("a tool needs no more of Deno than its manifest says, from the bundle 
     const args = ["run", ...BASE_FLAGS, ...scoped, ...program, "agent", "run", "main", "go"];
     await p.ok([...args, ...APPROVED], {
       bin: Deno.execPath(),
-      env: { DENO_DIR: await denoDir() },
+      env: { DENO_DIR: denoDir() },
     });
   }
   assert.deepEqual(server.paths(), ["/loaded", "/called", "/loaded", "/called"]);

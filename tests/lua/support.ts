@@ -53,9 +53,3 @@ export function isRunning(pid) {
 export function recorded(file, command) {
   return ["sh", "-c", 'echo $$ >> "$0"; exec "$@"', file, ...command];
 }
-
-/** The cache that holds the project's packages. */
-export async function denoDir() {
-  const { stdout } = await new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).output();
-  return JSON.parse(new TextDecoder().decode(stdout)).denoDir;
-}

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { BASE_FLAGS, BUNDLE_FLAGS } from "../../lib/sandbox/release_flags.ts";
 import { binding, call } from "../support/agents.ts";
+import { isAlive } from "../support/machine.ts";
 import { project, ROOT, snapshot } from "../support/project.ts";
-import { APPROVE, isAlive, unruly } from "./support.ts";
+import { APPROVE, unruly } from "./support.ts";
 
 const SECRET = "s3cret-of-the-server";
 const withToken = { env: { TOKEN: { env: "MY_TOKEN" }, MODE: "plain" } };

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { linesOf } from "../../lib/base/lines.ts";
 import { call } from "../support/agents.ts";
+import { isAlive } from "../support/machine.ts";
 import { until } from "../support/project.ts";
-import { APPROVE, isAlive, unruly } from "./support.ts";
+import { APPROVE, unruly } from "./support.ts";
 
 const calls = (...names) => names.map((name) => call(`mcp.s.${name}`));
 const results = async (p) => (await p.calls(APPROVE)).map(({ status, output }) => [status, output]);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { agentProject } from "../support/agents.ts";
+import { denoDir } from "../support/machine.ts";
 import { ROOT } from "../support/project.ts";
 
 export const APPROVE = ["process_execute", "network", "external_side_effect"]
@@ -32,25 +33,14 @@ export function unruly(tools, turns, { quirks = [], server, files, agent, config
   return Object.assign(self, { heard, pids: () => heard("started").flatMap(({ pids }) => pids) });
 }
 
-/** Whether a process runs. A zombie that nobody has collected does not. */
-export function isAlive(pid) {
-  try {
-    return !/\) Z /.test(Deno.readTextFileSync(`/proc/${pid}/stat`));
-  } catch {
-    if (Deno.build.os === "linux") return false;
-    return new Deno.Command("ps", { args: ["-p", String(pid)] }).outputSync().success;
-  }
-}
-
 const CONFIG = join(ROOT, "deno.json");
 
 /** How to run a module on the packages that the build installed. */
 export function denoProgram(module, flags = ["-A"]) {
-  const info = new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync();
   return {
     command: Deno.execPath(),
     args: ["run", ...flags, "--quiet", "--cached-only", "--frozen", "--config", CONFIG, module],
-    env: { DENO_DIR: JSON.parse(new TextDecoder().decode(info.stdout)).denoDir },
+    env: { DENO_DIR: denoDir() },
   };
 }
 

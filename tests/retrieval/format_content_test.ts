@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { documentText } from "../../lib/retrieval/extract/mod.ts";
 import { withoutEscapes } from "../../lib/retrieval/extract/plain.ts";
 import { RELEASE_FLAGS } from "../../lib/sandbox/release_flags.ts";
-import { denoDir } from "../lua/support.ts";
+import { denoDir } from "../support/machine.ts";
 import { project, ROOT } from "../support/project.ts";
 import { docx, paragraph, pdfOf, pptx, rels, textOf, xlsx } from "./documents.ts";
 import { indexed, PROJECT_SOURCE } from "./support.ts";
@@ -254,7 +254,7 @@ Deno.test("under ctx's flags the parsers' Worker has no permissions; a host need
     "deno.lock": Deno.readFileSync(join(ROOT, "deno.lock")),
   });
   const granted = async (flags) => {
-    const options = { bin: Deno.execPath(), env: { DENO_DIR: await denoDir() } };
+    const options = { bin: Deno.execPath(), env: { DENO_DIR: denoDir() } };
     return (await p.ok(["run", ...flags, "host.js"], options)).stdout;
   };
   assert.equal(await granted(RELEASE_FLAGS), "\n");

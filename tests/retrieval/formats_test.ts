@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { strToU8 } from "fflate";
-import { denoDir } from "../lua/support.ts";
+import { denoDir } from "../support/machine.ts";
 import { project, ROOT, until } from "../support/project.ts";
 import { latin1, pdf, rels, textOf, zip } from "./documents.ts";
 import { indexed, PROJECT_SOURCE } from "./support.ts";
@@ -142,7 +142,7 @@ Deno.test("a file that takes too long to read is given up", async () => {
       Deno.exit();`,
   });
   const args = ["run", "-A", "--config", join(ROOT, "deno.json"), "host.js"];
-  const { stdout } = await p.ok(args, { bin: Deno.execPath(), env: { DENO_DIR: await denoDir() } });
+  const { stdout } = await p.ok(args, { bin: Deno.execPath(), env: { DENO_DIR: denoDir() } });
   assert.equal(stdout, "reading it takes more than 1 s\n".repeat(2));
 });
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { gitWebUrl } from "../../lib/retrieval/connectors/urls.ts";
 import { getDocument } from "../../lib/retrieval/mod.ts";
-import { isAlive } from "../dev_tools/support.ts";
+import { isAlive } from "../support/machine.ts";
 import { until } from "../support/project.ts";
 import { counts, indexed } from "./support.ts";
 

@@ -1,8 +1,9 @@
 // Each closed path, tried from inside a real sandbox on the test's own files and servers.
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { acting, isAlive } from "../dev_tools/support.ts";
+import { acting } from "../dev_tools/support.ts";
 import { binding } from "../support/agents.ts";
+import { isAlive } from "../support/machine.ts";
 import { ROOT, until } from "../support/project.ts";
 import { APPROVED, boxed, LINUX, resultsOf, runAs, sandboxTest, USERS } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { isAlive } from "../dev_tools/support.ts";
 import { APPROVE, unruly } from "../mcp/support.ts";
 import { call } from "../support/agents.ts";
+import { isAlive } from "../support/machine.ts";
 import { until } from "../support/project.ts";
 import { APPROVED, sandboxTest } from "./support.ts";
 

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { BASE_FLAGS, BUNDLE_FLAGS } from "../../lib/sandbox/release_flags.ts";
 import { noteFamily, stillRunning } from "../../lib/sandbox/running.ts";
-import { acting, APPROVED, isAlive } from "../dev_tools/support.ts";
+import { acting, APPROVED } from "../dev_tools/support.ts";
 import { binding } from "../support/agents.ts";
+import { isAlive } from "../support/machine.ts";
 import { CTX_BIN, project, ROOT, until } from "../support/project.ts";
 
 /** Leaves the pids of a child, a deaf one, an orphan in its own session and one with no mark. */

@@ -3,7 +3,7 @@ import { accessOf } from "../../lib/server/access.ts";
 import { faults } from "../../lib/server/faults.ts";
 import { httpApp } from "../../lib/server/http.ts";
 import { listen, parseAddress } from "../../lib/server/listen.ts";
-import { isAlive } from "../dev_tools/support.ts";
+import { isAlive } from "../support/machine.ts";
 import { until } from "../support/project.ts";
 import { childrenOf, luaTool, serve, site } from "./support.ts";
 

@@ -1,12 +1,8 @@
 // Starts llama.cpp's own server, found on PATH, with the model of tiny_model.ts.
 import { join } from "node:path";
+import { freePorts } from "../support/machine.ts";
 import { until } from "../support/project.ts";
 import { DIMS, tinyModel } from "./tiny_model.ts";
-
-function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
-}
 
 /**
  * `await using llama = await llamaServer()`. `llama.url` ends in /v1 and serves Responses, Chat
@@ -17,7 +13,7 @@ export async function llamaServer({ contextTokens = 8192 } = {}) {
   const folder = Deno.makeTempDirSync({ prefix: "ctx-llama-" });
   const file = join(folder, "tiny.gguf");
   Deno.writeFileSync(file, tinyModel());
-  const port = freePort();
+  const [port] = freePorts(1);
   const flags = `--offline --no-ui --host 127.0.0.1 --port ${port} --alias tiny --threads 1 ` +
     `--threads-batch 1 --parallel 1 --ctx-size ${contextTokens} --batch-size ${contextTokens} ` +
     `--ubatch-size ${contextTokens} --predict 512 --temp 0 --cache-ram 0 --embeddings --pooling mean`;

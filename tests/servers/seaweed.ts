@@ -2,18 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { AwsClient } from "aws4fetch";
+import { freePorts } from "../support/machine.ts";
 import { until } from "../support/project.ts";
-
-function freePorts(count) {
-  const listeners = Array.from(
-    { length: count },
-    () => Deno.listen({ hostname: "127.0.0.1", port: 0 }),
-  );
-  return listeners.map((listener) => {
-    listener.close();
-    return listener.addr.port;
-  });
-}
 
 /** `await using s3 = await s3Server()`. It has one empty bucket, "docs"; `env` holds its key. */
 export async function s3Server() {

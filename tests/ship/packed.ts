@@ -1,6 +1,7 @@
 // Runs the compile script with Deno itself standing in for its `denort` runtime, which would have
 // to be downloaded. What comes out holds the real files and flags, but cannot be run.
 import { join } from "node:path";
+import { denoDir } from "../support/machine.ts";
 import { ROOT } from "../support/project.ts";
 
 export const latin1 = (bytes) => new TextDecoder("latin1").decode(bytes);
@@ -14,11 +15,6 @@ export function compile(p, args, { code, env = { DENORT_BIN: Deno.execPath() } }
     code,
     env: { DENO_DIR: denoDir(), DENO_NO_UPDATE_CHECK: "1", INIT_CWD: p.root, ...env },
   });
-}
-
-function denoDir() {
-  const { stdout } = new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync();
-  return JSON.parse(new TextDecoder().decode(stdout)).denoDir;
 }
 
 /** The JSON value that starts at `opening`, and ends at the last `close` that makes it whole. */

@@ -2,22 +2,18 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import postgres from "postgres";
+import { freePorts } from "../../support/machine.ts";
 import { until } from "../../support/project.ts";
 
 export const PASSWORD = "Tr0ub4dor/&3@é";
 /** PostgreSQL refuses to run as root, so root starts it as `nobody`. */
 const USER = Deno.uid() === 0 ? { uid: 65534, gid: 65534 } : {};
 
-export function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
-}
-
 /** `await using pg = await postgresServer()`. `prepare(folder)` gives more settings. */
 export async function postgresServer(prepare = (_folder) => ({})) {
   const folder = Deno.makeTempDirSync({ prefix: "ctx-pg-" });
   Deno.writeTextFileSync(join(folder, "password"), PASSWORD);
-  const port = freePort();
+  const [port] = freePorts(1);
   const settings = {
     listen_addresses: "127.0.0.1",
     unix_socket_directories: "",

@@ -7,9 +7,10 @@ import { sleep } from "../../../lib/base/async.ts";
 import { fingerprint } from "../../../lib/base/hash.ts";
 import { openWorkspace } from "../../../lib/mod.ts";
 import { locationsOf } from "../../support/agents.ts";
+import { freePorts } from "../../support/machine.ts";
 import { mockChat } from "../../support/mock_chat.ts";
 import { CTX_BIN, project, ROOT, until } from "../../support/project.ts";
-import { freePort, postgresServer } from "./postgres.ts";
+import { postgresServer } from "./postgres.ts";
 
 const RUNS = Number(Deno.env.get("FLEET_RUNS") ?? 12);
 const EXAMPLE = join(ROOT, "examples/fleet");
@@ -38,7 +39,7 @@ async function headquarters() {
   const filter = (path) => !path.endsWith("node_modules");
   cpSync(join(EXAMPLE, "temporal"), p.root, { recursive: true, filter });
   Deno.symlinkSync(await installedSdk(p), p.path("node_modules"));
-  const port = freePort();
+  const [port] = freePorts(1);
   p.env.TEMPORAL_ADDRESS = `127.0.0.1:${port}`;
   p.start(["server", "start-dev", "--headless", "--ip=127.0.0.1", `--port=${port}`], {
     bin: "temporal",
