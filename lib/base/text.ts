@@ -52,7 +52,10 @@ function faultIn(bytes: Uint8Array, text: string, encoding: string): string | un
  */
 export function decodeText(bytes: Uint8Array, label = "utf-8"): DecodedText {
   const marked = getBOMEncoding(bytes);
-  const decoder = decoders.getOrInsertComputed(marked ?? label, (name) => new TextDecoder(name));
+  const name = marked ?? label;
+  // Not `getOrInsertComputed`: the harness runs this on Node 20 too.
+  const decoder = decoders.get(name) ?? new TextDecoder(name);
+  decoders.set(name, decoder);
   const [text, { encoding }] = [decoder.decode(bytes), decoder];
   return { text, encoding, bom: marked !== null, fault: faultIn(bytes, text, encoding) };
 }

@@ -30,8 +30,13 @@ export const OVERVIEW: Overview = {
     "Runs": [...RUN_COMMANDS, ...CONSOLE_COMMANDS],
     "Results": [...CHANGE_COMMANDS, ...BATCH_COMMANDS, ...TRAVEL_COMMANDS],
     "Index": RETRIEVAL_COMMANDS,
-    "Tools": [...TOOL_COMMANDS, ...SCRIPT_COMMANDS],
-    "Serving": [...SERVE_COMMANDS, ...PROFILE_COMMANDS, ...HARNESS_COMMANDS],
+    "Connect": [
+      ...TOOL_COMMANDS,
+      ...SCRIPT_COMMANDS,
+      ...SERVE_COMMANDS,
+      ...PROFILE_COMMANDS,
+      ...HARNESS_COMMANDS,
+    ],
     "Setup": [...SETUP_COMMANDS, completionsCommand(() => COMMANDS)],
   },
 };

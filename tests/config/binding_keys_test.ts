@@ -42,7 +42,7 @@ Deno.test("every key that a binding can have is judged for reach", () => {
     return schema.safeParse({ ..."root" in schema.shape && { root: "." } }).data;
   };
   const spy = {
-    ...{ workspace, direct: false, hostSources: [], policy: { allow: [], deny: [] } },
+    ...{ workspace, direct: false, fixed: [], hostSources: [], policy: { allow: [], deny: [] } },
     ...{ config: noting("config"), restrictions: noting("restrictions") },
     ...{ report() {}, warn() {}, reportConfig() {}, place: () => ({ file: { operator: true } }) },
   };
