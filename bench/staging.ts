@@ -64,6 +64,10 @@ export async function benchStaging(scratch: string, rounds: number): Promise<voi
       worktree: () =>
         timed(["git", "worktree", "add", "-q", join(scratch, crypto.randomUUID())], root),
       edit: run("edit", ...approved),
+      stagedFirst: () => {
+        const fresh = { CTX_STATE_DIR: join(scratch, crypto.randomUUID()) };
+        return timed([CTX, "agent", "run", "edit", "go", "--staged"], root, fresh);
+      },
       stagedEdit: run("edit", "--staged"),
       stagedOne: run("one", "--staged"),
       stagedMany: run("many", "--staged"),
@@ -73,8 +77,10 @@ export async function benchStaging(scratch: string, rounds: number): Promise<voi
     const hasCalls = files === 2000;
     type Way = keyof typeof ways;
     const samples = new Map<string, Run[]>();
+    await ways.edit();
+    await ways.stagedEdit();
     for (let round = 0; round < rounds; round++) {
-      for (const [name, way] of Object.entries(ways).slice(0, hasCalls ? undefined : 3)) {
+      for (const [name, way] of Object.entries(ways).slice(0, hasCalls ? undefined : 4)) {
         samples.getOrInsert(name, []).push(await way());
       }
     }
@@ -86,7 +92,8 @@ export async function benchStaging(scratch: string, rounds: number): Promise<voi
       console.log(`| ${files} | ${what} | ${cells.join(" | ")} |`);
     };
     row("`git worktree add`", "worktree");
-    row("Staging", "stagedEdit", "edit");
+    row("Staging, the first time", "stagedFirst", "edit");
+    row("Staging, after an earlier staged run", "stagedEdit", "edit");
     if (!hasCalls) continue;
     row("A sandboxed call, staged", "stagedMany", "stagedOne", CALLS);
     row("A sandboxed call, not staged", "many", "one", CALLS);

@@ -6,10 +6,12 @@ import { sleep } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
 import { isMissing } from "../base/paths.ts";
 import { utf8 } from "../base/text.ts";
-import { SYMLINK } from "../core/changes.ts";
 import { fileMode } from "../core/events.ts";
-import { createContent, MAX_FILE_BYTES, modeOf, readContent } from "./content.ts";
+import { removeTree } from "../sandbox/os/tree.ts";
+import { COARSE_MS, createContent, MAX_FILE_BYTES, modeOf, readContent } from "./content.ts";
+import type { Slot } from "./pack.ts";
 import { type Snapshot, stampOf } from "./snapshot.ts";
+import type { Copied, Spare } from "./spare.ts";
 import type { Listing } from "./walk.ts";
 
 /** A file over {@link MAX_FILE_BYTES} is known by its size alone, and has an empty hash. */
@@ -39,44 +41,74 @@ export function decodeBase(bytes: Uint8Array): Base {
 }
 
 /**
- * Copies the listed files of `root` into the snapshot's empty tree and its pack. Gives the base, and
- * the paths that could not be read. A hard link would be quicker, but a write to it reaches both.
+ * Copies the listed files of `root` into the snapshot's tree and its pack, unless `spare` has them.
+ * Gives the base, the paths that could not be read, and the stamps that a later copy can go by. A hard
+ * link would be quicker, but a write to it reaches both.
  */
 export async function copyBase(
   root: string,
   { files, folders, unreadable }: Listing,
   snapshot: Snapshot,
-  signal?: AbortSignal,
-): Promise<{ base: Base; unread: string[] }> {
+  { spare, signal }: { spare?: Spare; signal?: AbortSignal },
+): Promise<{ base: Base; unread: string[]; stamps: Copied[] }> {
   const { pack, entries, walker: { root: copy } } = snapshot;
-  const base: Base = [];
-  const unread = [...unreadable];
-  let copied = 0;
-  for (const folder of folders) Deno.mkdirSync(`${copy}/${folder}`);
+  const [base, stamps, unread]: [Base, Copied[], string[]] = [[], [], [...unreadable]];
+  const settled = Date.now() - COARSE_MS;
+  /** The part of the spare's pack that comes next in ours. Neighbours are copied in one go. */
+  let due: Slot = { offset: 0, size: 0 };
+  function flush(next = 0) {
+    if (due.size) pack.append(spare!.pack, due);
+    due = { offset: next, size: 0 };
+  }
+
+  function keep([, , stamp, offset, hash]: Copied, { size }: Deno.FileInfo) {
+    if (!hash) return { stamp, hash };
+    if (offset !== due.offset + due.size || due.size > BATCH_BYTES) flush(offset);
+    const slot = { offset: pack.end + due.size, size };
+    due.size += size;
+    return { stamp, hash, slot };
+  }
+
+  function make(from: string, to: string, info: Deno.FileInfo) {
+    const content = info.size <= MAX_FILE_BYTES ? readContent(from, info) : undefined;
+    if (content) createContent(to, content);
+    else Deno.copyFileSync(from, to);
+    // So that a build takes the outputs in ignored folders for as fresh as they are.
+    if (!info.isSymlink) Deno.utimeSync(to, info.mtime!, info.mtime!);
+    flush();
+    const [slot, hash] = content ? [pack.add(content.bytes), shortHash(content.bytes)] : [];
+    return { stamp: stampOf(Deno.lstatSync(to)), hash: hash ?? "", slot };
+  }
+
+  let work = 0;
+  for (const folder of folders) {
+    if (!spare?.folders.has(folder)) Deno.mkdirSync(`${copy}/${folder}`);
+  }
   for (const path of files) {
     const [from, to] = [`${root}/${path}`, `${copy}/${path}`];
-    let info, content;
+    const old = spare?.files.get(path);
     try {
-      info = Deno.lstatSync(from);
-      if (info.size <= MAX_FILE_BYTES) content = readContent(from, info);
-      else Deno.copyFileSync(from, to);
+      const info = Deno.lstatSync(from);
+      const [real, mode] = [stampOf(info), modeOf(info)];
+      const isKept = old?.[1] === real;
+      if (old && !isKept) Deno.removeSync(to);
+      const { stamp, hash, slot } = isKept ? keep(old, info) : make(from, to, info);
+      entries.set(path, { mode, slot, stamp });
+      base.push([path, mode, slot?.size ?? info.size, hash]);
+      const isTold = Number(info.ctime ?? NaN) < settled && (slot ?? info).size === info.size;
+      if (isTold) stamps.push([path, real, stamp, slot?.offset ?? -1, hash]);
+      work += info.size + 4096;
     } catch (error) {
       if (!isMissing(error) && !(error instanceof Deno.errors.PermissionDenied)) throw error;
+      if (old) removeTree(to);
       // Deno lists a name that is not UTF-8, and has no way to open it.
       if (!isMissing(error) || path.includes("\ufffd")) unread.push(path);
-      continue;
     }
-    const mode = modeOf(info);
-    if (content) createContent(to, content);
-    // So that a build takes the outputs in ignored folders for as fresh as they are.
-    if (mode !== SYMLINK) Deno.utimeSync(to, info.mtime!, info.mtime!);
-    const slot = content && pack.add(content.bytes);
-    entries.set(path, { mode, slot, stamp: stampOf(Deno.lstatSync(to)) });
-    base.push([path, mode, slot?.size ?? info.size, content ? shortHash(content.bytes) : ""]);
-    if ((copied += info.size + 4096) < BATCH_BYTES) continue;
-    copied = 0;
+    if (work < BATCH_BYTES) continue;
+    work = 0;
     await sleep(0);
     signal?.throwIfAborted();
   }
-  return { base, unread };
+  flush();
+  return { base, unread, stamps };
 }

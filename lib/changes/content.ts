@@ -7,6 +7,9 @@ import { SYMLINK } from "../core/changes.ts";
 /** The most that one changed file may hold. */
 export const MAX_FILE_BYTES = 64 * MIB;
 
+/** The coarsest time stamps that a file system has. */
+export const COARSE_MS = 2000;
+
 /** A file's bytes and permissions, or a symlink's target with the mode {@link SYMLINK}. */
 export interface Content {
   bytes: Uint8Array;

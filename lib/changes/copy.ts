@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { sleep } from "../base/async.ts";
 import { lstatIfPresent, MIB } from "../base/files.ts";
+import { digest, fingerprint, sha256Hex } from "../base/hash.ts";
 import { isMissing, realPath } from "../base/paths.ts";
 import type { SecretForm } from "../base/secrets.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
@@ -11,19 +12,21 @@ import type { FileChange } from "../core/events.ts";
 import { spellingsOf } from "../journal/blobs.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
 import { isClear } from "../sandbox/os/staged.ts";
-import { copyMissing } from "../sandbox/os/tree.ts";
+import { copyMissing, removeTree } from "../sandbox/os/tree.ts";
 import type { Fence } from "../tools/files/fence.ts";
-import { type Base, copyBase } from "./base.ts";
+import { backUp } from "./backup.ts";
+import { type Base, copyBase, encodeBase } from "./base.ts";
 import { Ignored } from "./ignored.ts";
 import { MaskedPack } from "./masked_pack.ts";
 import { packedSize, type ReadBlob, rebuild } from "./rebuild.ts";
 import { makePrivateRepository, type Place, placeOf } from "./repository.ts";
 import { removeLeftovers, restore } from "./restore.ts";
 import { Snapshot } from "./snapshot.ts";
+import { noteStamps, PACK_FILE, sharePack, STAMPS_FILE, takeSpare } from "./spare.ts";
 import { type Listing, Walker } from "./walk.ts";
 
-const PACK_FILE = "base.pack";
 const CALL_FILE = "call.json";
+const SEEDED_FILE = "seeded.json";
 
 /** Where a copy lies, and the workspace that it is of. */
 export interface CopySite {
@@ -42,6 +45,8 @@ export interface LastCall {
   /** How many changes the journal had before it. */
   steps: number;
   since: number;
+  /** Whether the backup has the ignored files as the call found them. */
+  isBackedUp?: boolean;
 }
 
 /**
@@ -58,11 +63,17 @@ export function inheritCopy(from: string, to: string, takeTree: boolean): void {
     copyMissing(pack, shared);
   }
   try {
-    if (takeTree) Deno.renameSync(join(from, "tree"), join(to, "tree"));
+    for (const name of takeTree ? ["tree", STAMPS_FILE] : []) {
+      Deno.renameSync(join(from, name), join(to, name));
+    }
   } catch (error) {
-    // It was pruned, or another follow-up has it.
+    // It was pruned, or another run has it.
     if (!isMissing(error)) throw error;
   }
+}
+
+function maskedBy({ secrets }: CopySite): Uint8Array[] {
+  return [...spellingsOf(secrets).values()].flat();
 }
 
 export class PrivateCopy implements Disposable {
@@ -81,23 +92,31 @@ export class PrivateCopy implements Disposable {
     const root = join(this.#folder, "tree", place.prefix, ".");
     const walker = new Walker(site.workspace, { ...real, root });
     this.stage = { copy: root, ignored: real.ignored };
-    const secrets = [...spellingsOf(site.secrets).values()].flat();
-    this.#pack = new MaskedPack(join(site.folder, PACK_FILE), end, secrets);
+    this.#pack = new MaskedPack(join(site.folder, PACK_FILE), end, maskedBy(site));
     this.snapshot = new Snapshot(walker, this.#pack, true);
-    this.ignored = new Ignored(site.fence, this.stage);
+    this.ignored = new Ignored(site.fence, this.stage, join(this.#folder, SEEDED_FILE));
   }
 
   /** Copies the workspace as it is now. `unread` names what could not be read, and is left out. */
   static async create(
     site: CopySite,
-  ): Promise<{ copy: PrivateCopy; base: Base; unread: string[] }> {
+  ): Promise<{ copy: PrivateCopy; base: { bytes: Uint8Array; hash: string }; unread: string[] }> {
     const place = placeOf(site.fence.root);
     const real = new Walker(site.workspace).list();
+    const { folder, fence: { root }, signal } = site;
+    const key = fingerprint([root, place.prefix, ...maskedBy(site).map((it) => sha256Hex(it))]);
+    makePrivateDir(folder);
+    using spare = takeSpare(folder, key, place.prefix, real);
     const copy = new PrivateCopy(site, place, real);
     try {
-      const copied = await copyBase(site.fence.root, real, copy.snapshot, site.signal);
-      copy.snapshot.pack.seal();
-      return { copy, ...copied };
+      const { base, unread, stamps } = await copyBase(root, real, copy.snapshot, { spare, signal });
+      const [pack, bytes] = [copy.#pack, encodeBase(base)];
+      pack.seal();
+      const hash = await digest(bytes);
+      if (spare?.base === hash) sharePack(folder, spare);
+      const files = stamps.filter(([, , , offset]) => !pack.holdsSecret({ offset, size: 0 }));
+      noteStamps(folder, { key, base: hash, end: pack.end, files });
+      return { copy, base: { bytes, hash }, unread };
     } catch (error) {
       copy[Symbol.dispose]();
       throw error;
@@ -118,8 +137,8 @@ export class PrivateCopy implements Disposable {
       files: history.base.map(([path]) => path),
     };
     const isLost = !lstatIfPresent(join(site.folder, "tree", place.prefix));
-    if (isLost && lstatIfPresent(join(site.folder, CALL_FILE))) {
-      Deno.removeSync(join(site.folder, CALL_FILE));
+    for (const name of isLost ? [CALL_FILE, SEEDED_FILE, STAMPS_FILE] : []) {
+      removeTree(join(site.folder, name));
     }
     const copy = new PrivateCopy(site, place, real, packedSize(history.base));
     try {
@@ -137,6 +156,15 @@ export class PrivateCopy implements Disposable {
   /** Where the run's own index lies while the run is driven. */
   get indexPath(): string {
     return join(this.#folder, "index", "ctx.sqlite");
+  }
+
+  get #backup(): string {
+    return join(this.#folder, "backup");
+  }
+
+  /** Brings the backup of the ignored files up to date. Gives false if they are too large for it. */
+  backUp(): boolean {
+    return backUp(this.stage.copy, this.snapshot.walker.list().ignored, this.#backup);
   }
 
   /** Notes that a call is about to start which may write in the copy. */
@@ -162,13 +190,16 @@ export class PrivateCopy implements Disposable {
   rollBack(cutShort?: LastCall): void {
     restore(this.snapshot, this.ignored.fence.root);
     if (!cutShort) return;
-    removeLeftovers(this.snapshot, cutShort.since);
-    this.ignored.forget();
+    const backup = cutShort.isBackedUp ? this.#backup : undefined;
+    removeLeftovers(this.snapshot, cutShort.since, backup);
+    if (backup) copyMissing(backup, this.stage.copy);
+    else this.ignored.forget();
     Deno.removeSync(join(this.#folder, CALL_FILE));
   }
 
-  /** Removes the files that hold a secret, once the run has ended. A follow-up gets them back. */
-  dropSecrets(): void {
+  /** Once the run has ended, removes the backup and the files with a secret. A follow-up gets those. */
+  retire(): void {
+    removeTree(this.#backup);
     const { copy, ignored } = this.stage;
     const drop = (path: string, holdsSecret: (place: string, size: number) => boolean) => {
       const info = isClear(copy, path) ? lstatIfPresent(join(copy, path)) : undefined;

@@ -6,7 +6,7 @@ import { MIB } from "../base/files.ts";
 import { isInside, isSecretName, portablePath } from "../base/paths.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
 import { isClear, seedCopy } from "../sandbox/os/staged.ts";
-import { copyMissing, entriesOf, lstat } from "../sandbox/os/tree.ts";
+import { copyMissing, entriesOf, lstat, removeTree } from "../sandbox/os/tree.ts";
 import type { Fence } from "../tools/files/fence.ts";
 import { foldersOf } from "./content.ts";
 import { whyUnreadable } from "./rules.ts";
@@ -25,21 +25,25 @@ function fits(path: string, left = { bytes: MAX_IGNORED_BYTES }): boolean {
 /** The real tree's ignored files and folders, on behalf of one copy. `fence` is the real tree's. */
 export class Ignored {
   readonly #names: Set<string>;
-  #large: string[] | undefined;
   #isFilled = false;
 
-  constructor(readonly fence: Fence, readonly stage: Stage) {
+  /** The file `note` tells a resumed run that it has had the small ones, and may have deleted some. */
+  constructor(readonly fence: Fence, readonly stage: Stage, readonly note: string) {
+    if (lstat(note)?.size) stage.large = JSON.parse(Deno.readTextFileSync(note));
     this.#names = new Set(stage.ignored);
   }
 
   /** Says that the copy may have lost some of what it was given. */
   forget(): void {
-    [this.#large, this.#isFilled] = [undefined, false];
+    [this.stage.large, this.#isFilled] = [undefined, false];
+    removeTree(this.note);
   }
 
   /** Copies the small ones in, and gives the others. */
   seed(): string[] {
-    return this.#large ??= seedCopy(this.fence.root, this.stage, this.fence.hidden);
+    const large = seedCopy(this.fence.root, this.stage, this.fence.hidden);
+    if (!this.stage.large) Deno.writeTextFileSync(this.note, JSON.stringify(large));
+    return this.stage.large = large;
   }
 
   /** Copies all of them in, for what has no mounts. A symlink would let its writes through. */

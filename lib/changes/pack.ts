@@ -14,7 +14,7 @@ export class Pack implements Disposable {
   #rest: Pack | undefined;
 
   /** Opens or makes the pack at `path`. What is added goes after its first `end` bytes. */
-  constructor(private readonly path: string, protected end = 0) {
+  constructor(private readonly path: string, public end = 0) {
     this.#file = Deno.openSync(path, { read: true, write: true, create: true, mode: 0o600 });
   }
 
@@ -44,7 +44,21 @@ export class Pack implements Disposable {
     return slot;
   }
 
+  /** Adds a part of `other` just as it is stored there. */
+  append(other: Pack, { offset, size }: Slot): void {
+    const buffer = new Uint8Array(Math.min(size, 1 << 18));
+    for (let at = 0; at < size; at += buffer.length) {
+      const part = other.#fill(buffer.subarray(0, size - at), offset + at);
+      this.#write(part, this.end);
+      this.end += part.length;
+    }
+  }
+
   write({ offset }: Slot, bytes: Uint8Array): void {
+    this.#write(bytes, offset);
+  }
+
+  #write(bytes: Uint8Array, offset: number): void {
     this.#seek(offset);
     for (let at = 0; at < bytes.length;) at += this.#file.writeSync(bytes.subarray(at));
     this.#position = offset + bytes.length;
@@ -55,8 +69,12 @@ export class Pack implements Disposable {
     if (this.#rest && offset >= this.end) {
       return this.#rest.read({ offset: offset - this.end, size });
     }
+    return this.#fill(new Uint8Array(size), offset);
+  }
+
+  #fill(bytes: Uint8Array, offset: number): Uint8Array {
     this.#seek(offset);
-    const bytes = new Uint8Array(size);
+    const size = bytes.length;
     let at = 0;
     for (let got; at < size && (got = this.#file.readSync(bytes.subarray(at)));) at += got;
     this.#position = offset + at;

@@ -58,16 +58,25 @@ function changedAt({ ctime, mtime, birthtime }: Deno.FileInfo): number {
 /**
  * Removes what no snapshot holds and was written at or after `since`: ignored files, and new folders
  * that are empty without them. Otherwise a program that runs again would find its own half-made output.
+ * A file that a `backup` lacks goes too, as one that was moved keeps its times.
  */
-export function removeLeftovers({ walker, entries }: Snapshot, since: number): void {
+export function removeLeftovers(
+  { walker, entries }: Snapshot,
+  since: number,
+  backup?: string,
+): void {
   const visit = (path: string) => {
     const place = `${walker.root}/${path}`;
     const info = lstatIfPresent(place);
     if (!info || entries.has(path) || basename(path) === ".git") return;
-    if (!info.isDirectory) return void (changedAt(info) >= since && Deno.removeSync(place));
+    const isMoved = (name = path) =>
+      backup && !lstatIfPresent(`${backup}/${path}`) && walker.ignores(name);
+    if (!info.isDirectory) {
+      return void ((changedAt(info) >= since || isMoved()) && Deno.removeSync(place));
+    }
     if (info.mode && ~info.mode & 0o700) Deno.chmodSync(place, info.mode | 0o700);
     for (const { name } of [...Deno.readDirSync(place)]) visit(`${path}/${name}`);
-    const isNew = (info.birthtime?.getTime() ?? changedAt(info)) >= since;
+    const isNew = (info.birthtime?.getTime() ?? changedAt(info)) >= since || isMoved(`${path}/-`);
     if (isNew && [...Deno.readDirSync(place)].length === 0) Deno.removeSync(place);
   };
   for (const { name } of [...Deno.readDirSync(walker.root)]) visit(name);

@@ -5,6 +5,7 @@ import { isMissing } from "../base/paths.ts";
 import { kindOf } from "../core/changes.ts";
 import type { FileEdit } from "../tools/backend.ts";
 import {
+  COARSE_MS,
   type Content,
   foldersOf,
   isSameBytes,
@@ -18,9 +19,6 @@ import type { Walker } from "./walk.ts";
 /** The most that the changes of one call may hold, before and after. */
 export const MAX_CALL_BYTES = 256 * MIB;
 export const MAX_CALL_FILES = 50_000;
-
-/** The coarsest time stamps that a file system has. */
-const COARSE_MS = 2000;
 
 /** One file, as it was last seen. */
 export interface Entry {

@@ -4,7 +4,7 @@ import type { Workspace } from "../config/workspace.ts";
 import { outerRules } from "../retrieval/connectors/git_rules.ts";
 import { IgnoreRules, type OuterRules, type RulesOf } from "../retrieval/connectors/gitignore.ts";
 import { EDIT_TEMPORARY } from "../tools/files/fence.ts";
-import { foldersOf } from "./content.ts";
+import { COARSE_MS, foldersOf } from "./content.ts";
 import { hiddenTest, wholeFence } from "./rules.ts";
 
 /** Installed packages and caches, for a workspace that has no `.gitignore` to name them. */
@@ -29,6 +29,14 @@ export interface CopyScope extends Pick<Listing, "files" | "ignored" | "reposito
   root: string;
 }
 
+/** What a folder holds, in order, less what no tool may read. */
+interface Folder {
+  stamp: string;
+  entries: { path: string; isDirectory: boolean }[];
+  hasGit: boolean;
+  hasIgnoreFile: boolean;
+}
+
 /** Walks the workspace or a copy of it, as often as it is asked. It follows no symlink. */
 export class Walker {
   readonly root: string;
@@ -39,8 +47,8 @@ export class Walker {
   /** What stays ignored whatever the ignore files say by now. */
   readonly #ignored: Set<string>;
   readonly #repositories: Set<string>;
-  /** Whether no tool may read a path, which its name alone decides. */
-  readonly #closed = new Map<string, boolean>();
+  /** Listing a folder costs several times as much as seeing that it has not changed. */
+  readonly #seen = new Map<string, Folder>();
 
   constructor(workspace: Workspace, copy?: CopyScope) {
     const root = this.root = copy?.root ?? workspace.root;
@@ -94,24 +102,35 @@ export class Walker {
       this.#isHidden(path);
   }
 
+  #read(folder: string): Folder {
+    const { ctime, ino } = Deno.lstatSync(`${this.root}/${folder}`);
+    const [stamp, known] = [`${ctime?.getTime()} ${ino}`, this.#seen.get(folder)];
+    if (known?.stamp === stamp) return known;
+    const isSettled = Deno.build.os !== "windows" && Number(ctime ?? NaN) < Date.now() - COARSE_MS;
+    const all = [...Deno.readDirSync(`${this.root}/${folder}`)];
+    const entries = all.filter((it) => it.isDirectory || it.isFile || it.isSymlink)
+      .filter(({ name }) => !this.#isClosed(folder + name, name))
+      .sort((a, b) => a.name < b.name ? -1 : 1)
+      .map(({ name, isDirectory }) => ({ path: folder + name, isDirectory }));
+    const has = (wanted: string) => all.some(({ name }) => name === wanted);
+    const found = { stamp, entries, hasGit: has(".git"), hasIgnoreFile: has(".gitignore") };
+    if (isSettled) this.#seen.set(folder, found);
+    return found;
+  }
+
   #visit(folder: string, above: IgnoreRules | undefined, listing: Listing): void {
-    let entries: Deno.DirEntry[];
+    let found: Folder;
     try {
-      entries = [...Deno.readDirSync(`${this.root}/${folder}`)];
+      found = this.#read(folder);
     } catch (error) {
       if (folder && isMissing(error)) return;
       if (!folder || !(error instanceof Deno.errors.PermissionDenied)) throw error;
       return void listing.unreadable.push(folder.slice(0, -1));
     }
-    const has = (wanted: string) => entries.some(({ name }) => name === wanted);
-    const hasGit = folder !== "" && (has(".git") || this.#repositories.has(folder.slice(0, -1)));
+    const hasGit = folder !== "" && (found.hasGit || this.#repositories.has(folder.slice(0, -1)));
     if (hasGit) listing.repositories.push(folder.slice(0, -1));
-    const rules = this.#rulesIn(folder, above, hasGit, has(".gitignore"));
-    entries.sort((a, b) => a.name < b.name ? -1 : 1);
-    for (const { name, isDirectory, isFile, isSymlink } of entries) {
-      const path = folder + name;
-      if (!isDirectory && !isFile && !isSymlink) continue;
-      if (this.#closed.getOrInsertComputed(path, () => this.#isClosed(path, name))) continue;
+    const rules = this.#rulesIn(folder, above, hasGit, found.hasIgnoreFile);
+    for (const { path, isDirectory } of found.entries) {
       if (this.#leavesOut(rules, path, isDirectory ? "/" : "")) listing.ignored.push(path);
       else if (!isDirectory) listing.files.push(path);
       else {

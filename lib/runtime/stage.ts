@@ -1,11 +1,11 @@
 // Giving a tree of runs its private copy: a new one, or the one that its journal describes.
-import { digest } from "../base/hash.ts";
 import { count, oneLine } from "../base/text.ts";
-import { decodeBase, encodeBase } from "../changes/base.ts";
+import { decodeBase } from "../changes/base.ts";
 import { blobReader, copyFolder, removeCopy, sealedBlob } from "../changes/copies.ts";
 import { type CopySite, inheritCopy, PrivateCopy } from "../changes/copy.ts";
 import { wholeFence } from "../changes/rules.ts";
 import { excessOf } from "../changes/snapshot.ts";
+import { offerTree } from "../changes/spare.ts";
 import { runsDir } from "../config/state_dir.ts";
 import { joined, touchedBy, touchedUntil } from "../core/changes.ts";
 import type { FileChange } from "../core/events.ts";
@@ -44,16 +44,25 @@ async function openCopy(
   });
 }
 
+/** Offers an ended run's copy to the next staged run, or deletes it if nobody will need it. */
+function release({ site: { workspace } }: Session, root: RunState): void {
+  const own = touchedBy(root);
+  const touched = [...root.start.staged!.carried ?? [], ...own].map(({ path }) => path);
+  const isNeeded = own.length > 0;
+  // A batch's checks still run in the copy.
+  if (!root.start.batch && offerTree(copyFolder(workspace, root.id), { touched, isNeeded })) return;
+  if (!isNeeded) removeCopy(workspace, root.id);
+}
+
 /** `ready` makes the copy's tree right. Takes `copy` over, and disposes of it if it throws. */
 async function workplaceOn(
   session: Session,
-  id: string,
   copy: PrivateCopy,
   ready: () => Promise<void> | void,
 ): Promise<Workplace> {
   await using held = new AsyncDisposableStack();
-  let isNeeded = true;
-  held.defer(() => void (isNeeded || removeCopy(session.site.workspace, id)));
+  let ended: RunState | undefined;
+  held.defer(() => ended && release(session, ended));
   held.use(copy);
   await ready();
   const tools = held.use(await stagedTools(session, copy));
@@ -67,8 +76,9 @@ async function workplaceOn(
     },
     copy,
     stoppedAs(root) {
-      isNeeded = !root.final || touchedBy(root).length > 0;
-      if (root.final && isNeeded) copy.dropSecrets();
+      if (!root.final) return;
+      ended = root;
+      copy.retire();
     },
     [Symbol.asyncDispose]: () => kept.disposeAsync(),
   };
@@ -97,18 +107,16 @@ export async function stageNew(
         from.sequence >= earlier.events.length - 1;
       inheritCopy(copyFolder(workspace, earlier.id), copyFolder(workspace, id), isNext);
       const copy = await openCopy(session, tree.lease, id, { base, steps: carried });
-      const place = await workplaceOn(session, id, copy, () => copy.rollBack());
+      const place = await workplaceOn(session, copy, () => copy.rollBack());
       return { ...place, staged: { base, carried } };
     }
     const { copy, base, unread } = await PrivateCopy.create(siteOf(session, id, signal));
-    const place = await workplaceOn(session, id, copy, () => {});
+    const place = await workplaceOn(session, copy, () => {});
     if (unread.length) {
       const message = `the private copy lacks ${count(unread.length, "path")} that ctx cannot read`;
       onProgress?.({ type: "warning", message: `${message}: ${oneLine(unread.join(", "), 300)}` });
     }
-    const bytes = encodeBase(base);
-    const hash = keep({ tree, session }, { bytes, hash: await digest(bytes) });
-    return { ...place, staged: { base: hash } };
+    return { ...place, staged: { base: keep({ tree, session }, base) } };
   } catch (error) {
     removeCopy(workspace, id);
     throw error;
@@ -124,7 +132,7 @@ export async function stageAgain(
   const steps = touchedBy(root);
   const { base } = root.start.staged!;
   const copy = await openCopy(session, tree.lease, root.id, { base, steps });
-  return await workplaceOn(session, root.id, copy, async () => {
+  return await workplaceOn(session, copy, async () => {
     const last = copy.lastCall();
     const state = subtree(root).find(({ id }) => id === last?.runId);
     const call = last && state?.calls.get(last.callId);

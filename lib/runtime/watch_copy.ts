@@ -29,7 +29,9 @@ export function copyWatch(session: Session, copy: PrivateCopy): Session["watch"]
     if (repeatable || isApart(tool)) return;
     if (isUnfenced(tool)) copy.ignored.fill();
     else if (tool.sandbox) copy.ignored.seed();
-    await copy.begin({ runId: state.id, callId: call_id, steps: touchedBy(rootOf(state)).length });
+    const isBackedUp = Boolean(contained && tool.sandbox) && copy.backUp();
+    const steps = touchedBy(rootOf(state)).length;
+    await copy.begin({ runId: state.id, callId: call_id, steps, isBackedUp });
     const only = isFileEdit(tool) ? edits?.map(({ path }) => path) : undefined;
     if (!only) copy.snapshot.distrustNewest();
     const rollBack = () => copy.rollBack(copy.lastCall());

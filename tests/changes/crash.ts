@@ -22,21 +22,22 @@ export const staged = (key) => ["agent", "run", "fixer", "go", "--staged", "--ru
 export async function stopInsideProgram(signal) {
   const script =
     `set -e; echo x >> a.txt; rm b.txt; echo x >> new.log; mkdir made; echo more >> .gitignore
-      echo x > more; touch made/waiting; until [ -e ../gate/open ]; do sleep 0.02; done
-      cat early.log new.log more > logs.txt`;
+      echo x >> early.log; rm gone.log; mv old.log moved.log; echo x > more; touch made/waiting; until [ -e ../gate/open ]; do sleep 0.02; done
+      cat early.log new.log more > logs.txt; find . -path "*.log*" | sort >> logs.txt`;
   using p = fixer([
-    boxed("echo early > early.log"),
+    boxed("echo early | tee early.log > gone.log; mkdir old.log; touch old.log/f; rm mine.log"),
     call("box", { argv: ["sh", "-c", script] }),
   ], {
     ...binding("box", "builtin.workspace.exec", { config: { read: ["../gate"] } }),
     ".gitignore": "*.log\n",
     "a.txt": "a\n",
     "b.txt": "b\n",
+    "mine.log": "",
     "../gate/open": "",
   });
   p.env.CTX_TRUST = "1";
   const expected = await p.diff(await p.stage());
-  assert.match(expected, /\+early\n\+x\n\+x\n/);
+  assert.match(expected, /\+early\n\+x\n\+x\n\+x\n/);
 
   Deno.removeSync(p.path("../gate/open"));
   const live = p.start([...staged("k"), "--events"]);

@@ -25,6 +25,8 @@ export interface Stage {
   copy: string;
   /** The files and folders of the real tree that the copy leaves out, relative to its root. */
   ignored: readonly string[];
+  /** Those of them that are too large to copy, once the others have been. */
+  large?: string[];
 }
 
 /** All paths are real. Credentials, `.git` and `.ctx` are found by name, and need no listing. */

@@ -32,7 +32,7 @@ export function isClear(copy: string, name: string): boolean {
 /** Copies the small ignored paths into the copy, and gives the others, which have to be mounted. */
 export function seedCopy(root: string, stage: Stage, hidden: readonly string[]): string[] {
   const skips = (path: string) => isLeftOut(path) || hidden.includes(path);
-  return stage.ignored.map((name) => name.replace(/\/$/, "")).filter((name) => {
+  return stage.large ?? stage.ignored.map((name) => name.replace(/\/$/, "")).filter((name) => {
     const [real, copied] = [join(root, name), join(stage.copy, name)];
     if (CACHE.test(basename(name)) || !lstat(real) || !isClear(stage.copy, name)) return false;
     if ([real, ...foldersBetween(root, real)].some(skips)) return false;

@@ -2,6 +2,7 @@
 // A binding's PATH has no say here, since a repository writes that.
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isSecretName, realPathIfVisible } from "../../base/paths.ts";
+import { gitText } from "../../retrieval/connectors/gitignore.ts";
 import type { Rule } from "./policy.ts";
 import { entriesOf, lstat, within } from "./tree.ts";
 
@@ -72,6 +73,24 @@ function hideRootsOwn(shown: Shown, folder: string): void {
   }
 }
 
+/**
+ * Shows the Python that a virtual environment was made from. A file of the workspace names it, so it has
+ * to prove to be one, and only its interpreter and its own libraries are shown.
+ */
+function addPythonOf(shown: Shown, environment: string, isTooWide: (folder: string) => boolean) {
+  const named = /^home\s*=\s*(\/.*)$/m.exec(gitText(join(environment, "pyvenv.cfg")))?.[1];
+  const programs = named && realPathIfVisible(named.trim());
+  if (!programs || basename(programs) !== "bin" || isTooWide(dirname(programs))) return;
+  const lib = join(dirname(programs), "lib");
+  const versions = entriesOf(lib).map(({ name }) => name)
+    .filter((name) => /^python3\.\d+t?$/.test(name) && lstat(join(lib, name, "os.py")));
+  if (versions.length === 0 || !lstat(lib)?.isDirectory || shown.covers(lib)) return;
+  shown.add(lib);
+  for (const name of versions) shown.hide(join(lib, name, "site-packages"));
+  shown.hide(join(lib, "node_modules"));
+  for (const name of ["python", "python3", ...versions]) shown.add(join(named.trim(), name));
+}
+
 /** The system's folders and the toolchains, for programs in the workspace `root`. */
 export function toolchains(machine: Machine, root: string, isRoot: boolean): Shown {
   const shown = new Shown();
@@ -139,5 +158,6 @@ export function toolchains(machine: Machine, root: string, isRoot: boolean): Sho
   for (const folder of [".local/share/uv/python", ".pyenv/versions"]) {
     if (home && !within(root, join(home, folder))) shown.add(join(home, folder));
   }
+  for (const name of [".venv", "venv"]) addPythonOf(shown, join(root, name), isTooWide);
   return shown;
 }
