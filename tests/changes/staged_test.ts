@@ -335,14 +335,16 @@ Deno.test("a follow-up goes on from a staged run's files, also once those were a
   assert.equal(new Set(packs.map(({ ino }) => ino)).size, 1, "they share the base's bytes");
 });
 
-Deno.test("what git ignored stays closed to a staged run that empties the .gitignore", async () => {
+Deno.test("what git ignored stays closed to a staged run that changes the rules", async () => {
   const turns = [
     call("workspace.delete", { path: ".gitignore" }),
+    call("workspace.write", { path: ".gitignore", content: "!local.yml\n!**\n" }),
     read("conf [1]/local.yml"),
     call("workspace.search", { query: "made-up" }),
   ];
   using p = fixer(turns, { ".gitignore": "local.yml\n", "conf [1]/local.yml": "made-up-password" });
-  const [, opened, found] = await p.outputs(await p.stage());
+  const [, wrote, opened, found] = await p.outputs(await p.stage());
+  assert.doesNotMatch(wrote, /error/);
   assert.match(opened, /git ignores it/);
   assert.doesNotMatch(found, /password/);
 });

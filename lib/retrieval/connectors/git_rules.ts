@@ -32,10 +32,11 @@ export function outerRules(
   if (workspace.original && isInside(workspace.root, folder)) {
     const { original, root, ignored = [] } = workspace;
     const rules = outerRules(original, original.root + folder.slice(root.length), onRead);
+    rules.closed = [];
     for (const place of ignored.map((path) => join(root, path))) {
       if (place === folder || !isInside(folder, place)) continue;
       const path = rules.prefix + portablePath(folder, place);
-      rules.patterns.push(`/${path.replace(/[\\*?[\] ]/g, "\\$&")}`);
+      rules.closed.push(`/${path.replace(/[\\*?[\] ]/g, "\\$&")}`);
     }
     return rules;
   }

@@ -9,6 +9,8 @@ export interface OuterRules {
   prefix: string;
   /** As the repository's top `.gitignore` would spell them, the weakest first. */
   patterns: string[];
+  /** More patterns, which no `!` takes back: what was ignored when a staged run began. */
+  closed?: string[];
   ignoreCase: boolean;
   /** The tracked paths below the folder, each ending in a NUL. Git ignores none of them. */
   tracked: string;
@@ -58,6 +60,7 @@ class Checkout {
   #tracked: string[] | undefined;
   /** The outer patterns, less those that would hide all of a folder that was chosen on purpose. */
   readonly outer: IgnoreMatcher;
+  readonly closed: IgnoreMatcher;
   readonly #deeper = new Map<
     string,
     { inherited: IgnoreMatcher; text: string; matcher: IgnoreMatcher }
@@ -65,7 +68,8 @@ class Checkout {
 
   /** `start` is where in the tree `rules` were taken. */
   constructor(readonly rules: OuterRules, readonly start: string) {
-    const { patterns, prefix } = rules;
+    const { patterns, prefix, closed = [] } = rules;
+    this.closed = this.#matcher(closed);
     this.outer = this.#matcher(patterns);
     if (!prefix || !this.outer.ignores(prefix)) return;
     const others = patterns.filter((pattern) => !this.#matcher([pattern]).ignores(prefix));
@@ -170,7 +174,9 @@ export class IgnoreRules {
   }
 
   #matches(path: string): boolean {
-    return this.matcher.ignores(this.checkout.spell(path)) || Boolean(this.around?.ignores(path));
+    const spelled = this.checkout.spell(path);
+    return this.matcher.ignores(spelled) || this.checkout.closed.ignores(spelled) ||
+      Boolean(this.around?.ignores(path));
   }
 
   #withFileIn(folder: string, at: string): IgnoreRules {
