@@ -1,7 +1,9 @@
 import { InputError } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
-import { decodeText, withLf } from "../base/text.ts";
+import { decodeText, utf8, withLf } from "../base/text.ts";
 import { warn } from "./terminal.ts";
+
+export const READ_AS_MARK = "which are read as \ufffd; convert it first, as with iconv";
 
 /** All of stdin as text. It stops reading, and refuses, as soon as there is more than `maxBytes`. */
 export async function readStdin(maxBytes: number): Promise<string> {
@@ -19,6 +21,16 @@ export async function readStdin(maxBytes: number): Promise<string> {
     }
   }
   const { text, fault } = decodeText(await new Blob(parts).bytes());
-  if (fault) warn(`stdin: ${fault}, which are read as \ufffd; convert it first, as with iconv`);
+  if (fault) warn(`stdin: ${fault}, ${READ_AS_MARK}`);
   return withLf(text);
+}
+
+/** Stdin as it comes, in UTF-8 with LF line ends. A CRLF that comes in two parts ends two lines. */
+export async function* plainStdin(): AsyncGenerator<Uint8Array> {
+  let decoder: TextDecoder | undefined;
+  for await (const part of Deno.stdin.readable) {
+    decoder ??= new TextDecoder(decodeText(part.subarray(0, 3)).encoding);
+    yield utf8(withLf(decoder.decode(part, { stream: true })));
+  }
+  yield utf8(decoder?.decode() ?? "");
 }

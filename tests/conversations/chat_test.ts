@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { openWorkspace } from "../../lib/mod.ts";
 import { unruly } from "../mcp/support.ts";
 import { binding, call, locationsOf } from "../support/agents.ts";
@@ -128,8 +129,12 @@ Deno.test("/undo walks back, /apply forward, and the model hears of an undo", as
   await chat(["/apply"], ["--continue", "last"]);
   assert.equal(p.read("a.txt"), "two\n");
 
-  const utf16 = { stdin: Uint8Array.of(0xff, 0xfe, 104, 0, 105, 0), code: 2 };
-  assert.match((await chat([], [], utf16)).stderr, /is UTF-16/);
+  await chat([], [], { stdin: Buffer.from("\ufeffcafé\r\nthé\rend", "utf16le") });
+  assert.deepEqual(p.heard(), ["café", "thé", "end"]);
+  assert.match(
+    (await chat([], [], { stdin: Buffer.from("café", "latin1") })).stderr,
+    /invalid bytes/,
+  );
 
   // With nobody to ask, a script stops at the first turn that does not complete.
   const paused = await chat(["hi", "run log", "never"], ["--json"], { code: 3 });

@@ -4,7 +4,8 @@ import { InputError } from "../../base/errors.ts";
 import { linesOf } from "../../base/lines.ts";
 import { MAX_INPUT_BYTES } from "../../host/runs.ts";
 import { askThrough } from "../prompt.ts";
-import { dim, note } from "../terminal.ts";
+import { plainStdin, READ_AS_MARK } from "../read_stdin.ts";
+import { dim, note, warn } from "../terminal.ts";
 import type { Entered, ReadOptions } from "./editor.ts";
 import { Keyboard } from "./keyboard.ts";
 
@@ -17,17 +18,13 @@ export interface Messages extends Disposable {
 
 /** Each line is a message. */
 export function pipedMessages(signal: AbortSignal): Messages {
-  const lines = linesOf(Deno.stdin.readable, MAX_INPUT_BYTES);
+  const lines = linesOf(plainStdin(), MAX_INPUT_BYTES);
   return {
     async next() {
       const { done, value } = await abortable(lines.next(), signal);
       if (done) return;
-      if (value?.startsWith("\ufffd\ufffd") && value.includes("\0")) {
-        throw new InputError("bad_encoding", "the input is UTF-16, and a chat reads UTF-8", {
-          hint: "save it as UTF-8",
-        });
-      }
-      if (value !== undefined) return { shown: value, text: value.replace(/\r$/, "") };
+      if (value?.includes("\ufffd")) warn(`stdin: a line has invalid bytes, ${READ_AS_MARK}`);
+      if (value !== undefined) return { shown: value, text: value };
       throw new InputError("too_large", "a line of the input is over the limit of 1 MiB", {
         hint: "put the material in a file, and /attach it",
       });
