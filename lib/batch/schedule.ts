@@ -8,6 +8,9 @@ import type { CaseResult } from "./report.ts";
 import { CAP_REACHED, notStarted } from "./results.ts";
 import { Place } from "./run_job.ts";
 
+/** A case that waits for a person keeps its lock and its private copy, and is polled. */
+const MAX_WAITING = 256;
+
 /** After how many in a row each of these failures would only meet a model's other cases too. */
 const HOPELESS: Readonly<Record<string, number>> = {
   provider_auth: 1,
@@ -40,12 +43,14 @@ class Outlook {
  */
 export async function schedule(
   jobs: readonly Job[],
-  { concurrency = DEFAULT_CONCURRENCY, onResult }: BatchOptions,
+  { concurrency = DEFAULT_CONCURRENCY, onResult, onProgress }: BatchOptions,
   stop: { signal: AbortSignal; abort(): void },
   work: (job: Job, place: Place, mayDrive: boolean) => Promise<CaseResult>,
 ): Promise<{ results: CaseResult[]; stopped: RunError | null }> {
   const results: CaseResult[] = [];
   const limiter = new Limiter(concurrency);
+  const begun = new Limiter(concurrency + MAX_WAITING);
+  let hasWarned = false;
   const outlook = new Outlook();
   const working = new Set<Promise<void>>();
   const faults: unknown[] = [];
@@ -70,12 +75,22 @@ export async function schedule(
   }
 
   for (const [at, job] of jobs.entries()) {
+    if (!begun.tryEnter()) {
+      const message =
+        `${MAX_WAITING} or more cases wait for a decision; the rest start as those end`;
+      if (!hasWarned) onProgress?.({ type: "warning", message });
+      hasWarned = true;
+      await begun.enter();
+    }
     await limiter.enter();
     if (faults.length) {
       limiter.leave();
       break;
     }
-    const done = perform(job, at).then(() => void working.delete(done));
+    const done = perform(job, at).then(() => {
+      working.delete(done);
+      begun.leave();
+    });
     working.add(done);
     // Runs that never wait for the network would keep out timers and Ctrl-C.
     if (at % 64 === 63) await sleep(0);

@@ -209,3 +209,23 @@ Deno.test("the library runs a list of cases, and its handler holds up no other",
   });
   assert.deepEqual([summary.passed, asked, p.exists("b")], [2, 2, false]);
 });
+
+Deno.test("no more cases start while 256 beyond the concurrency wait", async () => {
+  using p = batchProject({
+    a: { turns: [call("workspace.write", { path: "b", content: "x" }), "done"], ...WRITER },
+  }, []);
+  const full = Promise.withResolvers();
+  let [waiting, most, heard] = [0, 0, false];
+  const { summary } = await openWorkspace(locationsOf(p)).batch("a", numbered(262), {
+    concurrency: 1,
+    async approvals() {
+      most = Math.max(most, ++waiting);
+      if (waiting === 257) full.resolve();
+      await full.promise;
+      waiting--;
+      return false;
+    },
+    onProgress: ({ message }) => void (/cases wait/.test(message) && (heard = true)),
+  });
+  assert.deepEqual([summary.passed, most, heard], [262, 257, true]);
+});

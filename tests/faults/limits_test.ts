@@ -73,3 +73,26 @@ Deno.test("a program that prints for ever is cut at the bound", async () => {
   assert.ok(output.length <= 65_536);
   assert.match(output, /y\\ny\\n[^]*\[cut/);
 });
+
+Deno.test("a huge AGENTS.md, attachment or line of a chat is refused", async () => {
+  using p = capped();
+  p.huge("AGENTS.md");
+  const refused = async (command) =>
+    assert.match(
+      (await p.ok(["-c", command, CTX_BIN], { bin: "sh", code: 2 })).stderr,
+      /limit[^]*hint: /,
+    );
+  await refused('"$0" agent run a go --attach AGENTS.md');
+  await refused('tr -c x x </dev/zero 2>/dev/null | "$0" agent chat a');
+  p.write({
+    ".ctx/agents/a.toml": `${p.read(".ctx/agents/a.toml")}\nproject = true\nskills = true\n`,
+  });
+  await refused('"$0" agent run a go');
+
+  p.write({ "AGENTS.md": "" });
+  for (let n = 0; n < 2000; n++) Deno.mkdirSync(p.path(`.agents/skills/${n}`), { recursive: true });
+  assert.match(
+    (await p.ok(["agent", "run", "a", "go"])).stderr,
+    /skills from .*999 on are left out/,
+  );
+});

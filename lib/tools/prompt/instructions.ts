@@ -58,7 +58,7 @@ export async function readInstructions(
   const files = [...Map.groupBy(read, ({ text }) => redact(text).trimEnd())]
     .filter(([text]) => text).map(([text, [first]]) => ({ path: first!.path, text }));
   // The YAML parser is loaded only for a project that has skills.
-  const skills = skillFiles(sources).length
+  const skills = skillFiles(sources, warn).length
     ? [...(await import("./skills.ts")).findSkills(reader, warn).values()].map((skill) => ({
       name: redact(skill.name),
       description: redact(skill.description),

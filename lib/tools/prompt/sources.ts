@@ -1,6 +1,6 @@
 // Where an agent's `[prompt] project`, `files` and `skills` are looked for. Nothing is read here.
 import { basename, dirname, join, resolve } from "node:path";
-import { isInside, realPathIfVisible } from "../../base/paths.ts";
+import { isInside, portablePath, realPathIfVisible } from "../../base/paths.ts";
 import type { AgentFile } from "../../config/resource_schemas.ts";
 import type { Workspace } from "../../config/workspace.ts";
 
@@ -68,9 +68,19 @@ const MAX_GROUPS = 2;
 const MAX_FOLDERS = 2000;
 
 /** The path of each SKILL.md, as spelled. Skills may be sorted into folders. */
-export function skillFiles({ root, skills }: PromptSources): string[] {
+export function skillFiles(
+  { root, skills }: PromptSources,
+  warn?: (message: string) => void,
+): string[] {
   let left = MAX_FOLDERS;
   const under = (folder: string, depth: number): string[] => {
+    if (left === 0) {
+      warn?.(
+        `skills from ${
+          portablePath(root, folder)
+        } on are left out: the limit is ${MAX_FOLDERS} folders`,
+      );
+    }
     const entries = left-- > 0 ? entriesOf(folder) : [];
     const own = depth > 0 && entries.find(({ name }) => name.toLowerCase() === "skill.md");
     if (own) return [join(folder, own.name)];
