@@ -14,6 +14,7 @@ import { stampOf } from "./snapshot.ts";
 
 /** While this file exists, a transaction is under way. host/changes_recovery.ts looks for it. */
 const PLAN_FILE = "plan.json";
+const FORMAT = 1;
 
 /** One path, what it holds, and what it is to hold. A side is absent where there is no file. */
 export interface Step {
@@ -25,6 +26,7 @@ export interface Step {
 type Stored = { slot: Slot; mode: number };
 
 interface Plan {
+  format: number;
   /** Such as "the apply of 1a2b3c4d". */
   label: string;
   steps: { path: string; from?: Stored; to?: Stored }[];
@@ -143,6 +145,7 @@ export class Transactions implements Disposable {
     // Deletions come first, since a file may take the place of a folder, or a folder that of a file.
     const ordered = steps.toSorted((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to)));
     const plan: Plan = {
+      format: FORMAT,
       label,
       steps: ordered.map(({ path, from, to }) => ({ path, from: store(from), to: store(to) })),
     };
@@ -155,6 +158,11 @@ export class Transactions implements Disposable {
   async recover(): Promise<Recovered | undefined> {
     if (!lstatIfPresent(join(this.folder, PLAN_FILE))) return;
     const plan: Plan = JSON.parse(Deno.readTextFileSync(join(this.folder, PLAN_FILE)));
+    if (plan.format > FORMAT) {
+      throw new CtxError("newer_format", "a newer ctx was cut short in an apply or an undo here", {
+        hint: "upgrade ctx, which then finishes it",
+      });
+    }
     using pack = new Pack(join(this.folder, "contents"));
     const load = (side?: Stored) => side && { bytes: pack.read(side.slot), mode: side.mode };
     const steps = plan.steps.map(({ path, from, to }) => ({
