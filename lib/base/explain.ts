@@ -36,6 +36,12 @@ export function sqliteCode(error: unknown): number | undefined {
 function missingPermission(message: string, cause: unknown): CtxError {
   const [, kind, target] = /Requires (\w+) access(?: to "([^"]*)")?/.exec(message) ?? [];
   if (!kind) return new CtxError("not_permitted", message, { cause });
+  if (kind === "all" && target) {
+    return new CtxError("not_permitted", `cannot use ${target}: Deno keeps system paths closed`, {
+      hint: "name a file or folder outside /dev, /proc and /sys",
+      cause,
+    });
+  }
   const flag = `--allow-${kind}${target ? `=${target}` : ""}`;
   return new CtxError(
     "not_permitted",

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { InputError } from "./errors.ts";
+import { InputError, messageOf } from "./errors.ts";
 import { isMissing, realPath } from "./paths.ts";
 import { decodeText, utf8, withLf } from "./text.ts";
 
@@ -161,21 +161,36 @@ function removeAbandonedDrafts(folder: string): void {
   }
 }
 
+/** Has a fault of the disk in `work` name `path`. It would name a temporary file, or none at all. */
+function writing<T>(path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const [cause] = /^[^:]*\(os error \d+\)/.exec(messageOf(error)) ?? [];
+    if (cause && error instanceof Error) error.message = `cannot write ${path}: ${cause}`;
+    throw error;
+  }
+}
+
 /**
  * Starts to replace a file so that a crash leaves the old content or the new, never a mix. A symlink
  * is followed and kept, and so are a file's mode and owner; `mode` applies to a new file.
  */
 export function draftOf(path: string, mode?: number): Draft {
   const target = realPath(path);
-  Deno.mkdirSync(dirname(target), { recursive: true });
+  writing(path, () => Deno.mkdirSync(dirname(target), { recursive: true }));
   removeAbandonedDrafts(dirname(target));
   const temporary = join(dirname(target), `.ctx-${crypto.randomUUID()}.tmp`);
   mode = statIfPresent(target)?.mode ?? mode;
-  const file = Deno.openSync(temporary, { write: true, createNew: true, mode });
+  const file = writing(
+    path,
+    () => Deno.openSync(temporary, { write: true, createNew: true, mode }),
+  );
   file.lockSync(true);
   return {
-    write: (data) => writeAll(file, data),
-    finish: () => void replaceWith(target, { path: temporary, file }, new Uint8Array()),
+    write: (data) => writing(path, () => writeAll(file, data)),
+    finish: () =>
+      void writing(path, () => replaceWith(target, { path: temporary, file }, new Uint8Array())),
     [Symbol.dispose]() {
       file.close();
       if (statIfPresent(temporary)) Deno.removeSync(temporary);
@@ -188,4 +203,10 @@ export function writeAtomic(path: string, data: string | Uint8Array, mode?: numb
   using draft = draftOf(path, mode);
   draft.write(data);
   draft.finish();
+}
+
+/** Throws what a write to `path` would, and leaves it as it is. A full disk still takes an empty file. */
+export function tryWriting(path: string): void {
+  using draft = draftOf(path);
+  draft.write(new Uint8Array(4096));
 }

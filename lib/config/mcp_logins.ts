@@ -1,7 +1,7 @@
 // Where the OAuth logins to MCP servers are kept, and what has to be hidden of them.
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { InputError } from "../base/errors.ts";
-import { readText, writeAtomic } from "../base/files.ts";
+import { readText, tryWriting, writeAtomic } from "../base/files.ts";
 import { fingerprint } from "../base/hash.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { holdLoginSecret } from "../base/secrets.ts";
@@ -44,14 +44,20 @@ export class LoginFile {
     return { client, tokens, discovery };
   }
 
-  write(login: Login): void {
+  /** Call it before asking for tokens: a refresh token may work only once. */
+  requireWritable(): void {
     if (Number(this.#stored()?.format) > FORMAT) {
       throw new InputError("newer_format", `${this.#path()} was written by a newer ctx`, {
         hint: "upgrade ctx, or log out first",
       });
     }
+    makePrivateDir(dirname(this.#path()));
+    tryWriting(this.#path());
+  }
+
+  write(login: Login): void {
     hide(login);
-    makePrivateDir(this.#folder!);
+    this.requireWritable();
     writeAtomic(this.#path(), JSON.stringify({ format: FORMAT, ...login }), 0o600);
   }
 

@@ -1,7 +1,8 @@
 // Running an agent over many cases.
-import { dirname, resolve } from "node:path";
-import { InputError } from "../base/errors.ts";
-import { readBytes, statIfPresent, writeAtomic } from "../base/files.ts";
+import { resolve } from "node:path";
+import { CtxError, InputError } from "../base/errors.ts";
+import { explain } from "../base/explain.ts";
+import { readBytes, statIfPresent, tryWriting, writeAtomic } from "../base/files.ts";
 import { realPath } from "../base/paths.ts";
 import { decodeText, looksBinary, withLf } from "../base/text.ts";
 import { runCases } from "../batch/batch.ts";
@@ -40,9 +41,20 @@ function reportPath({ locations: { cwd } }: Workspace, file: string, cases: Case
   if (isCases || /^-?$|[\\/]$/.test(file) || statIfPresent(path)?.isFile === false) {
     throw usageError(`cannot write the report to "${file}"`, "name a file such as junit.xml");
   }
-  Deno.mkdirSync(dirname(path), { recursive: true });
-  Deno.removeSync(Deno.makeTempFileSync({ dir: dirname(path) }));
+  tryWriting(path);
   return path;
+}
+
+async function writeReport(path: string, report: BatchReport): Promise<void> {
+  const { junitOf } = await import("../batch/junit.ts");
+  try {
+    writeAtomic(path, junitOf(report));
+  } catch (cause) {
+    const { code, message } = explain(cause);
+    const hint =
+      `the results are stored: mend that, and run the batch again with --key ${report.summary.key}`;
+    throw new CtxError(code, message, { hint, cause });
+  }
 }
 
 /** Runs every case until it ends or has to wait. A case that fails is a result, not an exception. */
@@ -65,6 +77,6 @@ export async function runBatch(
   const message = await recoverChanges(workspace);
   if (message) options.onProgress?.({ type: "warning", message });
   const report = await runCases(host, variants, cases, options);
-  if (junit) writeAtomic(junit, (await import("../batch/junit.ts")).junitOf(report));
+  if (junit) await writeReport(junit, report);
   return report;
 }

@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from "node:path";
 import { optionalEnv } from "../base/env.ts";
 import type { Problem } from "../base/errors.ts";
 import { explain } from "../base/explain.ts";
-import { statIfPresent } from "../base/files.ts";
+import { statIfPresent, tryWriting } from "../base/files.ts";
 import { isInside } from "../base/paths.ts";
 import { count } from "../base/text.ts";
 import { secretVariables } from "../config/configured_secrets.ts";
@@ -63,7 +63,7 @@ function state({ stateDir }: Locations, root: string | undefined): Finding {
   makePrivateDir(stateDir);
   try {
     const own = join(stateDir, "workspaces");
-    Deno.removeSync(Deno.makeTempFileSync({ dir: statIfPresent(own) ? own : stateDir }));
+    tryWriting(join(statIfPresent(own) ? own : stateDir, "test"));
   } catch (cause) {
     throw stateDirError(cause);
   }

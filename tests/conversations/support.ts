@@ -69,8 +69,8 @@ export function talker({ agents, ...more } = {}) {
 }
 
 /** `ctx serve acp`, started outside the workspace, behind the SDK's own client. */
-export async function editorOf(p, flags = []) {
-  const child = new Deno.Command(CTX_BIN, {
+export async function editorOf(p, flags = [], bin = CTX_BIN) {
+  const child = new Deno.Command(bin, {
     args: ["serve", "acp", ...flags],
     cwd: p.base,
     clearEnv: true,

@@ -3,11 +3,9 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { draftOf, writeAtomic } from "../../lib/base/files.ts";
 import { agentProject, binding, call } from "../support/agents.ts";
-import { CTX_BIN, project, snapshot } from "../support/project.ts";
-
-/** Mounts need a namespace of the test's own, which not every machine lets a user make. */
-const noMounts = Deno.build.os !== "linux" ||
-  !new Deno.Command("unshare", { args: ["-Urm", "true"] }).outputSync().success;
+import { noNamespaces } from "../support/namespace.ts";
+import { project, snapshot } from "../support/project.ts";
+import { assertPlain, shell, withMounts } from "./support.ts";
 
 const SOURCE = { connectors: { filesystem: { all: { root: "." } } } };
 const searcher = (files) =>
@@ -16,22 +14,11 @@ const searcher = (files) =>
     files: { "a.md": "walrus", ...files },
   });
 
-/** Runs a script in which `$0` is ctx. */
-const shell = (p, script, wrap = []) =>
-  p.run([...wrap, "sh", "-c", script, CTX_BIN], { bin: "env" });
-const withMounts = (p, script) => shell(p, script, ["unshare", "-Urm"]);
-
-function assertPlain(stderr, cause) {
-  assert.match(stderr, cause);
-  assert.match(stderr, /^hint: /m);
-  assert.doesNotMatch(stderr, /^\s+at |Uncaught|--debug/m);
-}
-
 const journalOf = (p) =>
   Object.keys(snapshot(p.stateDir)).find((path) => path.endsWith("runs.sqlite"));
 
 Deno.test("a disk that fills during a run loses nothing: the run resumes once there is room", {
-  ignore: noMounts,
+  ignore: noNamespaces,
 }, async () => {
   const turns = [...Array(12).fill(call("big", { path: "big.txt" })), "done"];
   using p = agentProject({ a: { tools: ["big"], turns, execution: { max_turns: 20 } } }, {
@@ -57,7 +44,7 @@ Deno.test("a disk that fills during a run loses nothing: the run resumes once th
 
 Deno.test(
   "a disk that fills during a sync or a write keeps what was there",
-  { ignore: noMounts },
+  { ignore: noNamespaces },
   async () => {
     const write = call("workspace.write", {
       path: "disk/kept.txt",
@@ -83,23 +70,27 @@ Deno.test(
   },
 );
 
-Deno.test("in a read-only folder, commands that write say so", { ignore: noMounts }, async () => {
-  using p = searcher({ "empty/.keep": "" });
-  const readOnly = 'mount --bind "$PWD" "$PWD"; mount -o remount,bind,ro "$PWD"; cd "$PWD"';
-  for (
-    const command of [
-      '"$0" sync',
-      '"$0" agent new b',
-      'cd empty; "$0" init',
-      '"$0" agent run a go',
-      '"$0" harness add-memory a b',
-    ]
-  ) {
-    const { code, stderr } = await withMounts(p, `${readOnly}; ${command}`);
-    assert.equal(code, 1, `${command}: ${stderr}`);
-    assertPlain(stderr, /read-only/i);
-  }
-});
+Deno.test(
+  "in a read-only folder, commands that write say so",
+  { ignore: noNamespaces },
+  async () => {
+    using p = searcher({ "empty/.keep": "" });
+    const readOnly = 'mount --bind "$PWD" "$PWD"; mount -o remount,bind,ro "$PWD"; cd "$PWD"';
+    for (
+      const command of [
+        '"$0" sync',
+        '"$0" agent new b',
+        'cd empty; "$0" init',
+        '"$0" agent run a go',
+        '"$0" harness add-memory a b',
+      ]
+    ) {
+      const { code, stderr } = await withMounts(p, `${readOnly}; ${command}`);
+      assert.equal(code, 1, `${command}: ${stderr}`);
+      assertPlain(stderr, /read-only/i);
+    }
+  },
+);
 
 Deno.test("a damaged, foreign or newer database is refused and left as it is", async () => {
   const sql = (statement) => (path) => {
@@ -193,4 +184,13 @@ Deno.test("a write clears away the draft that a killed one left, and no draft in
     "other",
     "report",
   ]);
+});
+
+Deno.test("a path that Deno keeps closed is named as such, with no flag to add", {
+  ignore: Deno.build.os !== "linux",
+}, async () => {
+  using p = searcher();
+  const env = { CTX_STATE_DIR: `/dev/shm/${crypto.randomUUID()}` };
+  const { stderr } = await p.ok(["agent", "run", "a", "go"], { env, code: 1 });
+  assertPlain(stderr, /cannot use \/dev\/shm.*\nhint: .* outside \/dev/);
 });

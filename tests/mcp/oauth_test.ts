@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { agentProject, call } from "../support/agents.ts";
-import { snapshot, until } from "../support/project.ts";
+import { snapshot } from "../support/project.ts";
+import { follow, logIn } from "./oauth_client.ts";
 import { protectedServer } from "./oauth_server.ts";
 import { APPROVE } from "./support.ts";
 
@@ -12,18 +13,6 @@ function client({ url }, headers = {}) {
     { worker: { tools, turns, permissions: { mode: "full" } } },
     { config: { mcp_servers: { web: { url, headers } } }, files: { "note.txt": "" } },
   );
-}
-
-const follow = async (page) => void await (await fetch(page)).text();
-
-/** Runs `ctx tool login`, with `browse` as the person at the browser. */
-async function logIn(p, flags = [], browse = follow) {
-  const live = p.start(["tool", "login", "web", ...flags]);
-  let ended = false;
-  live.done.then(() => ended = true);
-  await until(() => ended || /authorize\S+\n/.test(live.stderr));
-  if (!ended) await browse(new URL(/\S+authorize\S+/.exec(live.stderr)[0]));
-  return await live.done;
 }
 
 const refusal = async (p) => (await p.json(["tool", "mcp", "web"], { code: 1 })).error;

@@ -93,6 +93,7 @@ async function authorize(settings: McpSettings, options: LoginOptions): Promise<
 
 /** Logs in and stores the tokens. A login that fails leaves the earlier one as it was. */
 export async function logIn(settings: McpSettings, file: LoginFile, options: LoginOptions) {
+  file.requireWritable();
   const login = await authorize(settings, options).catch((cause) => {
     options.signal.throwIfAborted();
     const secret = options.client?.client_secret;

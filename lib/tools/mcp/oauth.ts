@@ -69,6 +69,7 @@ async function renewed(settings: McpSettings, file: LoginFile, refused: Login): 
   const login = file.read();
   if (!login) throw new Error("it was logged out");
   if (login.tokens.access_token !== refused.tokens.access_token) return login;
+  file.requireWritable();
   let why = "the login gave no refresh token";
   const provider = providerOver(login, "http://127.0.0.1/");
   provider.sdkLogger = { warn: (message) => why = String(message).replace(/^.*?Cause: /s, "") };
