@@ -19,7 +19,8 @@ export function gated(throttle: Throttle, purse: Purse | undefined): typeof askM
     const most = request.maxOutputTokens ?? model.max_output_tokens ?? Infinity;
     const hold = purse.hold(model, input_tokens, most);
     if (hold instanceof Promise) return await offTheClock(() => abortable(hold, signal));
-    // As a share, a response that this limit cuts off is continued, and not failed.
+    // `share` says that the limit is only this request's part of the cap, so a response that it
+    // cuts off is continued rather than failed.
     const limited = hold.output_tokens >= most ? action : {
       ...action,
       request: { ...request, maxOutputTokens: hold.output_tokens },

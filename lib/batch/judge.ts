@@ -46,7 +46,8 @@ export async function judged(
       failures.push(...(await check(job, id, expect.check)).map(redact));
     }
   } catch (cause) {
-    // That is no verdict on the run, so the next attempt checks again.
+    // A check that could not run says nothing about the run. No verdict is stored, so the next
+    // attempt at the batch checks again.
     const { code = "check_failed", hint } = cause instanceof CtxError ? cause : {};
     const error = { code, message: redact(`its check did not run: ${messageOf(cause)}`), hint };
     return { ...resultOf({ ...record, error }), duration_ms };

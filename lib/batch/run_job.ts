@@ -34,7 +34,7 @@ export class Place implements Disposable {
   async regain(signal?: AbortSignal): Promise<void> {
     if (this.#isHeld) return;
     await this.limiter.enter(signal);
-    // Another run of its tree may have got it back meanwhile.
+    // Another run of the same tree may have regained the place while this one waited.
     if (this.#isHeld) this.limiter.leave();
     this.#isHeld = true;
   }

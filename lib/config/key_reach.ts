@@ -89,7 +89,7 @@ const CONFIG: Verdicts<Config> = {
     timeout_secs: TUNES,
   },
   server: {
-    // A subject of its own, since `--bind` replaces it.
+    // Consent to this key is asked apart from the rest of [server], since `--bind` replaces it.
     bind: ({ bind }, place) =>
       isLoopback(`http://${bind}`) ? [] : reach(
         { ...place(), subject: "server.bind" },

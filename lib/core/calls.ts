@@ -68,7 +68,8 @@ export function nextForCalls(plan: RunPlan, state: RunState): Action {
 
   if (running.length === open.length) return { do: "wait", for: "result" };
 
-  // Only the first fan-out on a path is wide, so that the bound holds for the whole tree.
+  // A run that already works beside others starts one call at a time, so that the bound holds for
+  // the whole tree.
   let places = (hasCompany(state) ? 1 : MAX_SIDE_BY_SIDE) - runningChildren(state);
   const calls: Admitted[] = [];
   for (const call of open) {
@@ -92,7 +93,7 @@ export function nextForCalls(plan: RunPlan, state: RunState): Action {
   }
   if (calls.length === 0) return { do: "wait", for: "result" };
 
-  // No tool runs for a result that no model could be paid to read.
+  // Once a budget is spent no model could read a result, so no tool is run.
   const spent = spentBudget(plan, state);
   if (spent) return waitOr(record(failure(state, spent)));
 

@@ -123,7 +123,7 @@ export function apply(state: RunState, event: RunEvent): void {
       return respond(state, event);
     case "approval_requested": {
       const { type: _type, sequence, at: _at, active_ms: _active, ...request } = event;
-      // A no stands, whatever has changed since.
+      // A call that was denied stays denied, even if it is requested again with changes.
       if (state.approvals.get(event.call_id)?.decision?.approved === false) return;
       return void state.approvals.set(event.call_id, { request, sequence });
     }

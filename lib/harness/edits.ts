@@ -1,4 +1,4 @@
-// Checks what a caller asks for. Every door, typed or not, comes through here.
+// Checks what a caller asks for. Edits from the library, the command line and MCP all pass here.
 import { InputError } from "../base/errors.ts";
 import { isObject, type JsonObject, MAX_JSON_DEPTH, nestsTooDeep } from "../base/json.ts";
 import { suggest } from "../base/suggest.ts";

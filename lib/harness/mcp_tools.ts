@@ -1,4 +1,4 @@
-// The eight MCP tools, each a thin door onto `Harness`, which checks the values.
+// The eight MCP tools. Each only calls `Harness`, which checks the values.
 import type { JsonObject } from "../base/json.ts";
 import { type ObjectSchema, objectSchema } from "../base/typed_schema.ts";
 import type { Edit } from "./edits.ts";

@@ -129,7 +129,8 @@ export class Conversation implements AsyncDisposable {
     const last = this.#turns.pop();
     if (!last) throw new InputError("usage", "there is no turn to take back");
     this.#dropped.push(last);
-    // With no turn left to say so, the next one would work in place.
+    // A turn is staged if the one before it was. If none is left, only this keeps the next one
+    // staged.
     this.#options.staged ||= last.staged;
     return last;
   }

@@ -45,7 +45,7 @@ export class Child {
   readonly ended: Promise<unknown>;
 
   constructor(argv: readonly string[]) {
-    // It holds no permission that this process lacks, so it may see every variable that this one can.
+    // The child has no permission that this process lacks, so it may see the same variables.
     const grants = programGrants(argv[0]!, "runs scripts", [ANY]);
     const env = { DENO_NO_UPDATE_CHECK: "1" };
     const { child, stop } = startProgram({ argv, grants, env, stdin: "piped", stderr: "null" });

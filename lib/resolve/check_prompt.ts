@@ -1,4 +1,4 @@
-// The static commands' look at a prompt's files.
+// Checks the files that an agent's prompt names, for commands such as `ctx agent validate`.
 import { join } from "node:path";
 import { CtxError, type Problem } from "../base/errors.ts";
 import { portablePath } from "../base/paths.ts";

@@ -132,7 +132,7 @@ export async function syncSources(
   db.exec("PRAGMA cache_size = -16384");
   if (!dryRun) {
     makePrivate(sidecarPath(workspace.indexPath));
-    // A new index passes for an upgraded one, and this costs nothing while it is empty.
+    // This also runs on a new index, which looks like an upgraded one. It costs nothing there.
     eraseFormat1Leftovers(db);
   }
   const reports = options.prune ? prune(db, configured, dryRun) : [];

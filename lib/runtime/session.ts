@@ -117,7 +117,7 @@ export async function openSession(
   try {
     // Workers start on their own threads while the model's SDK loads and the index is refreshed.
     for (const tool of options.staged ? [] : plan.root.tools) (await backendOf(tool)).warm?.();
-    // Making one checks that its sandbox can start, before any model is paid.
+    // Making a tool's backend checks that its sandbox can start, before any model is paid.
     for (const tool of tools) if (tool.sandbox) await backendOf(tool);
     const models = new Map<string, Model>();
     for (const agent of plan.agents.values()) {

@@ -23,7 +23,7 @@ export const RELEASE_FLAGS: readonly string[] = [
   "--allow-net",
   "--allow-run",
   "--allow-env",
-  // Or Deno warns as soon as the MCP server listens for a client that hangs up.
+  // Without this, Deno warns as soon as the MCP server listens for a client that hangs up.
   "--unstable-no-legacy-abort",
   ...BASE_FLAGS,
 ];

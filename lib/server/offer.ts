@@ -45,7 +45,7 @@ export async function openOffer(
   { sync }: { sync: boolean },
 ): Promise<Offer> {
   const { workspace, consent, warn } = place;
-  // Now, so that no request ever waits on a question in the terminal.
+  // Consent is asked at the start, so that no request waits on a question in the terminal.
   await consent.require(consent.reachOf("db", "embedding"));
   const redact = workspaceRedactor(workspace);
   await using held = new AsyncDisposableStack();

@@ -17,7 +17,8 @@ const keepHeapSmall = heapKeeper();
 /** The open index. If its file was deleted and built anew, that is the new one. */
 function readerOf({ indexPath }: IndexPlace): IndexReader {
   keepHeapSmall();
-  // By its time too, since an index in a read-only folder is read into memory.
+  // The file's time counts too: an index in a read-only folder is read into memory, and would not
+  // show a later change.
   const file = `${indexIdentity(indexPath)} ${statIfPresent(indexPath)?.mtime?.getTime()}`;
   if (held?.file !== file) {
     held?.reader.close();

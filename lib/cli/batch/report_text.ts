@@ -37,7 +37,7 @@ function modelRow(tally: Tally & { model: string }, started: number): Text[] {
   return [
     oneLine(model, 40),
     `${passed}/${total}`,
-    // Down, so that only a clean sheet reads 100%.
+    // Rounded down, so that 100% means that every case passed.
     `${Math.floor(pass_rate * 100 + 1e-9)}%`,
     costText(usage),
     mean(usage.model_turns).toFixed(1),

@@ -11,7 +11,8 @@ async function carry(call: Invocation, verb: "apply" | "undo"): Promise<number |
   const dryRun = call.has("dry-run");
   const options = { expect: call.text("expect"), skip: call.list("skip"), dryRun };
   try {
-    // With the signal taken, Ctrl-C ends it before its first write or after its last.
+    // `stopSignal` takes over Ctrl-C, which then stops this only before its first write or after
+    // its last.
     const done = await (verb === "apply" ? applyRun : undoRun)(call.host, call.args[0]!, {
       ...options,
       signal: call.stopSignal(),

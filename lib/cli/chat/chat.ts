@@ -49,7 +49,7 @@ async function take(chat: Chat, { shown, text }: Entered, messages: Messages, en
   const stop = new AbortController();
   let presses = 0;
   using _keys = messages.onInterrupt?.(() => {
-    // The way out of a turn that does not stop.
+    // A third Ctrl-C exits, in case the turn does not stop.
     if (++presses > 2) {
       messages[Symbol.dispose]();
       Deno.exit(130);

@@ -29,7 +29,8 @@ export const serveConsole: Handler = async (call) => {
     log: warn,
   });
   const { url, drain } = listen({ host: "127.0.0.1", port, loopback: true }, app.fetch);
-  // The socket is open, and only a shared journal connects. A reconciliation looks for living programs.
+  // The server is listening, so network access can go unless the journal is shared. `run` stays,
+  // since reconciling a call looks for programs that are still alive.
   if (!call.workspace.locations.journalUrl) keepOnly(["write", "run", "env"]);
   const link = `${url}/#token=${token}`;
   if (call.json) printJson({ url: link }, 0);

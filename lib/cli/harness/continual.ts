@@ -4,7 +4,7 @@ import { HARNESS_COMMANDS } from "./commands.ts";
 
 /** Runs `continual`, which is `ctx harness` as a program of its own, and gives the exit code. */
 export function runContinual(argv: readonly string[]): Promise<number> {
-  // It has no workspace.
+  // `continual` has no workspace, so it leaves out the flags that concern one.
   const { config: _config, trust: _trust, ...flags } = GLOBAL_FLAGS;
   const commands = HARNESS_COMMANDS.map((command) => ({
     ...command,

@@ -38,7 +38,7 @@ export const RETRIEVAL_COMMANDS: Command[] = [
       limit: { value: "N", min: 1, help: "Give at most N results" },
       explain: { help: "Show how each score came about" },
     },
-    // Write is for remembering a consent that is given on the spot.
+    // A search needs `write` only to store a consent that the user gives at its prompt.
     needs: ({ mode = "keyword" }) => mode === "keyword" ? ["write"] : ["write", "net", "env"],
     load: async () => (await import("./search.ts")).searchCommand,
   },

@@ -107,7 +107,7 @@ export class PostgresLease implements Lease {
 
   async rowsAfter(id: string, sequence: number): Promise<EventRow[]> {
     const rows = await this.#whileOurs(async () => await rowsAfter(this.#db, id, sequence));
-    // They must not be a successor's.
+    // Renewing fails if the lease was lost, in which case the rows may be the next owner's.
     if (rows.length) await this.#retried(() => this.#renew());
     return rows;
   }
@@ -132,7 +132,8 @@ export class PostgresLease implements Lease {
     this.#lose("has been given back");
     const release: Statement = [`DELETE FROM owners WHERE ${OURS}`, this.#root, this.#token];
     const isReleased = await this.#db.once(release, this.#ms / 4).then(() => true, () => false);
-    // Otherwise it expires, and here its free lock says at once that it is over.
+    // If the row could not be deleted, it expires. The lock's file is then kept, unlocked, which
+    // tells this machine at once that the lease is over.
     if (isReleased) this.#unlock();
     else unlock(this.#lock);
   }

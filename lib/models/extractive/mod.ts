@@ -84,7 +84,7 @@ function nextTurn(whole: ModelRequest): ModelResponse {
 
   const plain = messages.map((message) => ({ ...message, text: withoutNotes(message.text) }));
   const evidence = gatherEvidence({ ...request, messages: plain });
-  // A note this early says that the budget has no room for opening documents.
+  // If the run has added a budget warning to the last message, there is no room to open documents.
   const mustAnswer = plain.at(-1)!.text !== messages.at(-1)!.text;
   const openers = tools.filter((tool) => tool.implementation === GET && propertiesOf(tool).id);
   if (turn === 1 && !mustAnswer && openers.length && evidence.hits.length) {

@@ -52,8 +52,8 @@ export function openPostings(db: DatabaseSync): Postings {
   );
   return {
     chunksWith: (...phrases) => JSON.parse(list(phrases.map(phrase).join(" AND "))[0]![0]),
-    // Lucene's. FTS5's own is next to nothing for a term that half of the chunks have, which in a
-    // small project is most terms, so `frequencies` divides it out.
+    // Lucene's inverse document frequency. FTS5's own is next to nothing for a term that half of
+    // the chunks have, which in a small project is most terms, so `frequencies` divides it out.
     rarity: (matches) => Math.log(1 + odds(matches, chunks)),
     frequencies(words, matches, only) {
       const ftsRarity = odds(matches, ftsRows) > 1 ? Math.log(odds(matches, ftsRows)) : 1e-6;

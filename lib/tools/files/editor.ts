@@ -128,7 +128,7 @@ export function editorOf(tool: BoundTool, site: BackendSite) {
       },
       async carryOut() {
         if (await apply({ fence, steps: edits.map(stepOf), folder }, signal)) return outcome();
-        // So that two runs that keep meeting in one file fall out of step.
+        // A random wait keeps two runs that edit the same file from colliding again.
         await sleep(Math.random() * 10, signal);
         throw new Outdated(edits.length > 1 ? "one of the files" : edits[0]!.path);
       },

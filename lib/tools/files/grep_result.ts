@@ -1,4 +1,4 @@
-// Words what `workspace.search` found. Secrets are hidden first, so that no cut splits one.
+// The text of a `workspace.search` result. Secrets are hidden first, so that no cut splits one.
 import type { Redact } from "../../base/secrets.ts";
 import { count } from "../../base/text.ts";
 import type { Passage } from "../../core/events.ts";

@@ -25,10 +25,10 @@ const SETTINGS = [
 ];
 
 function environment(root: string): Record<string, string> {
-  // They place the user's config, which says what is ignored.
+  // These variables say where the user's git config is, which has a say in what is ignored.
   const places = GIT_VARIABLES.map((name) => [name, optionalEnv(name)]).filter(([, path]) => path);
   return {
-    // Never empty, which would mean the working directory.
+    // An empty PATH would make the system look for programs in the working directory.
     PATH: pathOutside(root).join(delimiter) || "/usr/bin",
     ...Object.fromEntries(places),
     LC_ALL: "C",

@@ -60,10 +60,10 @@ export async function harnessPrompt(
   const scopes = SCOPES.filter((scope) => harnessScopes.includes(scope));
   const sources = await Promise.all(scopes.map(async (scope) => ({
     scope,
-    // Before the selection too, which could cut a secret in two.
+    // Secrets are hidden before entries are selected, since a selection could cut one in two.
     state: redactDeep(await harnessFor(workspace, scope).snapshot(scope), redact),
   })));
-  // A byte for each token of the window is about a quarter of it.
+  // A token is about four bytes, so this fills at most a quarter of the model's window.
   const maxBytes = Math.min(DEFAULT_MAX_BYTES, model.context_tokens ?? Infinity);
   return redact(selectEntries(sources, input, maxBytes)).toWellFormed() || undefined;
 }
