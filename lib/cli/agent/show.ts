@@ -1,27 +1,13 @@
-import type { Problem } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
+import { listAgents } from "../../host/catalog.ts";
 import { describePlan } from "../../resolve/describe.ts";
 import { instructionsFor } from "../../host/instructions.ts";
-import { resolverOf } from "../../host/plans.ts";
 import type { Handler } from "../command.ts";
 import { bold, dim, join, note, print, printJson, printTable, red, warn } from "../terminal.ts";
 import { namedPlan, pairs, printFields, printReach, toolFields, verdictText } from "./plan_text.ts";
 
 export const list: Handler = (call) => {
-  const resolver = resolverOf(call);
-  const agents = [...resolver.agents.values()].map(({ name, file, value }) => {
-    const problems: Problem[] = [];
-    resolver.plan(name, problems);
-    const { description = "", model = null, tools = [] } = value?.agent ?? {};
-    return {
-      name,
-      description,
-      model,
-      tools,
-      file: file?.shown ?? problems[0]?.file,
-      valid: problems.length === 0,
-    };
-  });
+  const agents = listAgents(call);
   if (call.json) return printJson(agents);
   if (agents.length === 0) {
     return note("There are no agents yet. Write one with `ctx agent new NAME`.");

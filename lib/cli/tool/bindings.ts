@@ -1,25 +1,11 @@
-import type { Problem } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
-import { describeTool } from "../../resolve/describe.ts";
-import { resolverOf } from "../../host/plans.ts";
-import { orThrow } from "../../resolve/resolver.ts";
+import { describeBinding, listBindings } from "../../host/catalog.ts";
 import { printFields, printReach, toolFields } from "../agent/plan_text.ts";
 import type { Handler } from "../command.ts";
 import { bold, note, print, printJson, printTable, red } from "../terminal.ts";
 
 export const list: Handler = (call) => {
-  const resolver = resolverOf(call);
-  const bindings = [...resolver.bindings.values()].map(({ name, value }) => {
-    const problems: Problem[] = [];
-    const tool = resolver.binding(name, problems);
-    if (tool && problems.length === 0) return { ...describeTool(tool), valid: true as const };
-    return {
-      name,
-      implementation: value?.tool.implementation ?? null,
-      valid: false as const,
-      problems,
-    };
-  });
+  const bindings = listBindings(call);
   if (call.json) return printJson(bindings);
   if (bindings.length === 0) {
     return note("There are no bindings yet. They go in .ctx/tools/*.toml.");
@@ -37,8 +23,7 @@ export const list: Handler = (call) => {
 };
 
 export const show: Handler = (call) => {
-  const resolver = resolverOf(call);
-  const tool = describeTool(orThrow((problems) => resolver.binding(call.args[0]!, problems)));
+  const tool = describeBinding(call, call.args[0]!);
   if (call.json) return printJson(tool);
   print(bold(tool.name), "  ", tool.description);
   printFields([["file", tool.file], ...toolFields(tool), ["hash", tool.hash]]);
