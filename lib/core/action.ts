@@ -6,7 +6,7 @@ import type { CallState, Said } from "./state.ts";
 import type { SummaryRequest } from "./summary.ts";
 
 /** Calls that start together: one that acts or needs an approval, or any number that only read. */
-export type StartCalls = { do: "call"; calls: Admitted[] };
+type StartCalls = { do: "call"; calls: Admitted[] };
 
 /** What a run does next. */
 export type Action =

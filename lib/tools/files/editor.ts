@@ -78,7 +78,7 @@ async function withGrace<T>(signal: AbortSignal, act: (signal: AbortSignal) => P
 }
 
 /** What a call does, once a Worker has worked it out. */
-export interface Work {
+interface Work {
   fence: Fence;
   planned: PlannedEdit[];
   /** A folder that goes as a whole. */
