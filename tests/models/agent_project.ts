@@ -12,7 +12,7 @@ system = "Search before you answer."
 `;
 
 /** `models` maps aliases to their settings. `agent` is appended to the agent's file. */
-export function agentProject(models, agent = "") {
+export function researcherProject(models, agent = "") {
   const tables = Object.entries({ offline: { provider: "extractive" }, ...models }).map((
     [alias, settings],
   ) => {

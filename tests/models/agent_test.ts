@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { until } from "../support/project.ts";
 import { ADAPTERS } from "./adapters.ts";
-import { agentProject, ask } from "./agent_project.ts";
+import { ask, researcherProject } from "./agent_project.ts";
 
 const search = { name: "project_search", arguments: { query: "lighthouse" } };
 const ANSWER = "Every spring (coast.md).";
@@ -12,7 +12,7 @@ for (const { provider, mock: serve } of ADAPTERS) {
     Deno.test(`${provider} agent: ${name}`, async () => {
       await using mock = serve(script, { key: "sk-test-key" });
       const model = { provider, model: "m", base_url: mock.url, api_key_env: "KEY", ...settings };
-      using p = agentProject({ [provider]: model }, agent);
+      using p = researcherProject({ [provider]: model }, agent);
       Object.assign(p.env, { KEY: "sk-test-key", CTX_TRUST: "1" });
       await body(p, mock);
       assert.deepEqual(mock.refusals, []);
@@ -132,7 +132,7 @@ for (const { provider, mock: serve } of ADAPTERS) {
 
 Deno.test("without a key, the error points to the offline model, which cites its source", async () => {
   const hosted = { provider: "openai", model: "m", base_url: "http://127.0.0.1:1/v1" };
-  using p = agentProject({ hosted: { ...hosted, api_key_env: "KEY" } });
+  using p = researcherProject({ hosted: { ...hosted, api_key_env: "KEY" } });
   await p.ok(["trust"]);
   assert.match(
     (await p.ok(ask("hosted"), { code: 2 })).stderr,

@@ -4,7 +4,7 @@ import { apiRoot } from "../../lib/config/providers.ts";
 import { embeddingServer } from "../retrieval/embedding_server.ts";
 import { indexed, PROJECT_SOURCE } from "../retrieval/support.ts";
 import { chunk, mockChat } from "../support/mock_chat.ts";
-import { agentProject, ask } from "./agent_project.ts";
+import { ask, researcherProject } from "./agent_project.ts";
 
 const LOOPBACK = { hostname: "127.0.0.1", port: 0, onListen() {} };
 const hello = () => new Response(chunk({ content: "Hello" }, "stop"));
@@ -18,7 +18,7 @@ Deno.test("Azure's versioned API gets its key and version, and a bare resource i
   });
   const deployment = `http://127.0.0.1:${server.addr.port}/openai/deployments/d`;
   const whole = `${deployment}/chat/completions?api-version=2024-10-21`;
-  using p = agentProject({
+  using p = researcherProject({
     key: chatAt(`${deployment}?api-version=2024-10-21`, { api_key_env: "KEY" }),
     entra: chatAt(whole, { api_key_env: "TOKEN" }),
   });
@@ -38,7 +38,7 @@ Deno.test("a model, an embedding server and a script's host on loopback are reac
     CTX_TRUST: "1",
   };
   await using mock = mockChat(["direct"]);
-  using p = agentProject({
+  using p = researcherProject({
     number: chatAt(mock.url),
     name: chatAt(mock.url.replace("127.0.0.1", "localhost")),
     // The proxy answers for this name, which is never looked up.
@@ -67,7 +67,7 @@ Deno.test("a model, an embedding server and a script's host on loopback are reac
 });
 
 Deno.test("a company's authority is trusted from the system's store, or else the hint says how", async () => {
-  using p = agentProject({});
+  using p = researcherProject({});
   const certify = (name, ...more) =>
     p.ok([
       ..."req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2".split(" "),
@@ -94,7 +94,7 @@ Deno.test("a company's authority is trusted from the system's store, or else the
   ]);
   const [cert, key] = ["pem", "key"].map((end) => Deno.readTextFileSync(p.path(`server.${end}`)));
   await using server = Deno.serve({ ...LOOPBACK, cert, key }, hello);
-  using q = agentProject({ inside: chatAt(`https://127.0.0.1:${server.addr.port}/v1`) });
+  using q = researcherProject({ inside: chatAt(`https://127.0.0.1:${server.addr.port}/v1`) });
 
   q.write({
     "get.lua": `tool = { name = "get", description = "d", parameters = {} }

@@ -6,7 +6,7 @@ import { chunk, mockChat } from "../support/mock_chat.ts";
 import { frame } from "../support/mock_provider.ts";
 import { mockResponses } from "../support/mock_responses.ts";
 import { ADAPTERS, conversation, modelAt } from "./adapters.ts";
-import { agentProject, ask } from "./agent_project.ts";
+import { ask, researcherProject } from "./agent_project.ts";
 
 const search = { name: "project_search", arguments: { query: "lighthouse" } };
 const serve = (answer) => Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, answer);
@@ -107,7 +107,9 @@ Deno.test("a run goes on after an overflow in words that we do not know", async 
     if (JSON.stringify(body).length > 20_000) return { fault: { status: 400, message: "E1210" } };
     return body.messages.filter(({ role }) => role === "tool").length < 3 ? { calls } : "done";
   });
-  using p = agentProject({ local: { provider: "openai-chat", model: "m", base_url: mock.url } });
+  using p = researcherProject({
+    local: { provider: "openai-chat", model: "m", base_url: mock.url },
+  });
   p.write({
     "big.txt": "a line of words\n".repeat(500),
     ".ctx/agents/reader.toml":

@@ -1,14 +1,14 @@
 // The agent of tests/models/agent_test.ts, through the built program, on llama.cpp's own server.
 import assert from "node:assert/strict";
 import { ADAPTERS } from "../models/adapters.ts";
-import { agentProject, ask } from "../models/agent_project.ts";
+import { ask, researcherProject } from "../models/agent_project.ts";
 import { llamaServer } from "./llama.ts";
 import { ANSWER } from "./tiny_model.ts";
 
 Deno.test("one agent runs on llama-server through every adapter", async (t) => {
   await using llama = await llamaServer();
   const providers = ADAPTERS.map(({ provider }) => provider);
-  using p = agentProject(Object.fromEntries(
+  using p = researcherProject(Object.fromEntries(
     providers.map((provider) => [provider, { provider, model: llama.model, base_url: llama.url }]),
   ));
   for (const provider of providers) {
