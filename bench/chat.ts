@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { linesOf } from "../lib/base/lines.ts";
 import { utf8 } from "../lib/base/text.ts";
-import { CTX, makeWorkspace, median } from "./support.ts";
+import { CTX, makeWorkspace, median, usageOf } from "./support.ts";
 
 const TURNS = Number(Deno.env.get("TURNS") ?? 300);
 /** Each figure is the mean of this many turns. */
@@ -15,12 +15,6 @@ model = "fake"
 tools = ["workspace.read", "workspace.search"]
 [prompt]
 system = "Answer."`;
-
-/** The CPU time of a process and of the children that it has waited for. Linux only. */
-function cpuOf(pid: number, children = false): number {
-  const fields = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ")[1]!.split(" ").map(Number);
-  return 10 * (children ? fields[13]! + fields[14]! : fields[11]! + fields[12]!);
-}
 
 function start(root: string, ...args: string[]): Deno.ChildProcess {
   const env = { CTX_STATE_DIR: join(root, "state"), CTX_CONFIG_DIR: join(root, "none") };
@@ -39,7 +33,7 @@ async function mean(turn: () => Promise<unknown>, cpu: () => number, turns = SAM
 
 /** The first turn with the process's start, then the next ones, then the last ones. */
 async function row(name: string, child: Deno.ChildProcess, turn: () => Promise<unknown>) {
-  const cpu = () => cpuOf(child.pid);
+  const cpu = () => usageOf(child.pid).own;
   await turn();
   const first = cpu();
   const early = await mean(turn, cpu);
@@ -59,7 +53,7 @@ export async function benchChat(root: string): Promise<void> {
     return JSON.parse(new TextDecoder().decode(stdout)).id;
   };
   let last = await alone("run", "a");
-  const waited = () => cpuOf(Deno.pid, true);
+  const waited = () => usageOf(Deno.pid).waited;
   console.log(
     `| CPU ms (median wall) | First turn | Next ${SAMPLE} | Last ${SAMPLE} of ${TURNS} |`,
   );

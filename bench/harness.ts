@@ -2,7 +2,7 @@
 // server, with 1,000 entries. Contenders take turns, so that a busy machine slows them alike.
 //
 //   npm install --prefix DIR @modelcontextprotocol/server-memory
-//   deno task build && deno run -A bench/harness.ts DIR [ROUNDS]
+//   deno task bench harness DIR [ROUNDS]
 import { join } from "node:path";
 import { FileStore, Harness, loadConfig } from "../lib/harness/mod.ts";
 import { DIST, ROOT } from "../scripts/deno.ts";

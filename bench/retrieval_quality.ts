@@ -1,5 +1,5 @@
 // nDCG@10 of keyword search, by file, with the default settings:
-//   deno run -A bench/retrieval_quality.ts FOLDER...
+//   deno task bench retrieval_quality FOLDER...
 // A folder holds queries.jsonl ({id, text, kind?}), qrels.tsv (query id, document, grade), and either
 // files/, a repository whose documents are named by path, or docs.jsonl ({id, title, text}).
 // For a repository, Universal Ctags picks 100 symbols that are defined once, and each is searched.

@@ -1,10 +1,10 @@
 // What `ctx serve mcp` spends on a large tree, and how soon it finds a saved edit. Linux only.
-//   deno run -A bench/retrieval_server.ts WORKSPACE QUERIES
+//   deno task bench retrieval_server WORKSPACE QUERIES
 // The workspace is synced, and its root is a filesystem source. The file `ctx-bench.md` comes and goes.
 // QUERIES is a queries.jsonl as for retrieval_quality.ts. Each is asked once, so no cache helps.
 import { join, resolve } from "node:path";
 import { sleep } from "../lib/base/async.ts";
-import { CTX, median, SPEED_QUERIES } from "./support.ts";
+import { CTX, median, SPEED_QUERIES, usageOf } from "./support.ts";
 
 const cwd = resolve(Deno.args[0]!);
 const queries: string[] = Deno.readTextFileSync(Deno.args[1]!).trim().split("\n")
@@ -16,10 +16,7 @@ const { url } = JSON.parse(
 );
 
 /** The server's CPU time so far, in milliseconds. */
-function cpu(): number {
-  const fields = Deno.readTextFileSync(`/proc/${server.pid}/stat`).split(") ")[1]!.split(" ");
-  return (Number(fields[11]) + Number(fields[12])) * 10;
-}
+const cpu = () => usageOf(server.pid).own;
 
 async function search(query: string): Promise<unknown[]> {
   const body = JSON.stringify({ query });

@@ -1,5 +1,5 @@
 // Sync and keyword search as whole processes, beside a bare FTS5 table and, if given, qmd.
-//   deno run -A bench/retrieval_speed.ts FOLDER [--qmd PROGRAM] [--rounds 3] [--tenfold]
+//   deno task bench retrieval_speed FOLDER [--qmd PROGRAM] [--rounds 3] [--tenfold]
 // The contenders take turns, so that a change in the machine's load falls on all of them.
 import { join, resolve } from "node:path";
 import arg from "arg";

@@ -1,5 +1,5 @@
 // A semantic query as a whole process, with the sidecar and from SQLite alone.
-//   deno run -A bench/retrieval_vectors.ts [--vectors 100000] [--queries 40] [--uniform]
+//   deno task bench retrieval_vectors [--vectors 100000] [--queries 40] [--uniform]
 // The vectors are synthetic: 1,000 topics around a common direction, as a model's are, or with
 // --uniform spread evenly over the sphere, where neighbours are hardest to tell apart.
 import { join } from "node:path";

@@ -1,8 +1,8 @@
 // 64 searchers against `ctx serve mcp` for 30 s, while one sync after another rewrites the index.
-// Usage: deno run -A bench/server_load.ts [rest|mcp] [SECONDS]. Reads /proc, so Linux only.
+// Usage: deno task bench server_load [rest|mcp] [SECONDS]. Reads /proc, so Linux only.
 import { join } from "node:path";
 import { sleep } from "../lib/base/async.ts";
-import { CTX, makeWorkspace } from "./support.ts";
+import { CTX, makeWorkspace, usageOf } from "./support.ts";
 
 const [door = "rest", seconds = "30"] = Deno.args;
 const SEARCHERS = 64;
@@ -49,13 +49,9 @@ async function search(url: string, query: string): Promise<unknown[]> {
   return results;
 }
 
-function usageOf(pid: number): { megabytes: number; cpuMs: number } {
+function megabytesOf(pid: number): number {
   const [, kilobytes] = /VmRSS:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${pid}/status`))!;
-  const stat = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ")[1]!.split(" ");
-  return {
-    megabytes: Math.round(Number(kilobytes) * 1024 / 1e6),
-    cpuMs: (Number(stat[11]) + Number(stat[12])) * 10,
-  };
+  return Math.round(Number(kilobytes) * 1024 / 1e6);
 }
 
 async function measure(url: string, pid: number): Promise<boolean> {
@@ -84,7 +80,7 @@ async function measure(url: string, pid: number): Promise<boolean> {
   async function sampler() {
     while (memory.length < 10) {
       await sleep(Number(seconds) * 100);
-      memory.push(usageOf(pid).megabytes);
+      memory.push(megabytesOf(pid));
     }
   }
   const others = Promise.all([syncer(), sampler()]);
@@ -98,7 +94,7 @@ async function measure(url: string, pid: number): Promise<boolean> {
     `${door}: ${times.length} searches, ${errors.length} errors, ${syncs} syncs\n` +
       `${Math.round(times.length / elapsed)} a second, p50 ${percentile(0.5)} ms, ` +
       `p99 ${percentile(0.99)} ms, ${
-        (usageOf(pid).cpuMs / times.length).toFixed(1)
+        (usageOf(pid).own / times.length).toFixed(1)
       } ms of CPU each\n` +
       `resident MB at each tenth of the time: ${memory.join(" ")}\n` +
       `${navigator.hardwareConcurrency} cores, load average ${Deno.loadavg()[0]!.toFixed(1)}`,

@@ -1,5 +1,5 @@
 // What the benchmarks share: timing whole processes, and printing the results.
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 
 export const CTX = resolve(Deno.env.get("CTX_BIN") ?? join(import.meta.dirname!, "../dist/ctx"));
 
@@ -66,4 +66,28 @@ export function summary(runs: readonly Run[]): string {
 export function makeWorkspace(folder: string, config: string): void {
   Deno.mkdirSync(join(folder, ".ctx"), { recursive: true });
   Deno.writeTextFileSync(join(folder, ".ctx/config.toml"), config);
+}
+
+/** Writes each text to its path under `root`. */
+export function writeFiles(root: string, files: Record<string, string>): void {
+  for (const [path, text] of Object.entries(files)) {
+    Deno.mkdirSync(dirname(join(root, path)), { recursive: true });
+    Deno.writeTextFileSync(join(root, path), text);
+  }
+}
+
+/** A process's parent, its CPU time in ms, and that of the children it has waited for. Linux only. */
+export function usageOf(pid: number | string): { parent: number; own: number; waited: number } {
+  const fields = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ").at(-1)!.split(" ");
+  const ms = (at: number) => 10 * (Number(fields[at]) + Number(fields[at + 1]));
+  return { parent: Number(fields[1]), own: ms(11), waited: ms(13) };
+}
+
+export function printRow(...cells: unknown[]): void {
+  console.log(`| ${cells.join(" | ")} |`);
+}
+
+export function printHead(...cells: string[]): void {
+  printRow(...cells);
+  printRow(...cells.map(() => "---"));
 }

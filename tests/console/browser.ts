@@ -21,7 +21,7 @@ export async function launchBrowser() {
     /** A tab with storage of its own. It notes each request, and each fault that a script logs. */
     async tab(options = {}) {
       const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
-      const [requests, faults] = [[], []];
+      const [requests, faults]: [string[], string[]] = [[], []];
       page.setDefaultTimeout(30_000);
       page.on("request", (request) => requests.push(request.url()));
       page.on("pageerror", (error) => faults.push(error.message));
