@@ -1,7 +1,8 @@
 // Changes as a patch in git's format, which `git apply` takes with its binary files, modes and symlinks.
+import { sha1 } from "@noble/hashes/legacy.js";
 import { structuredPatch } from "diff";
 import { zlibSync } from "fflate";
-import { utf8 } from "../base/text.ts";
+import { joinBytes, utf8 } from "../base/text.ts";
 import { kindOf } from "../core/changes.ts";
 import { type Content, isSameBytes } from "./content.ts";
 
@@ -42,8 +43,10 @@ function textOf(bytes: Uint8Array): string | undefined {
 /** Git checks a binary patch against these. */
 async function objectId(content: Content | undefined): Promise<string> {
   if (!content) return "0".repeat(40);
-  const object = new Blob([`blob ${content.bytes.length}\0`, content.bytes as BlobPart]);
-  return new Uint8Array(await crypto.subtle.digest("SHA-1", await object.bytes())).toHex();
+  const object = joinBytes([utf8(`blob ${content.bytes.length}\0`), content.bytes]);
+  // Handing a small file to another thread costs more than hashing it.
+  if (object.length < 16_384) return sha1(object).toHex();
+  return new Uint8Array(await crypto.subtle.digest("SHA-1", object as BufferSource)).toHex();
 }
 
 /** Each line holds up to 52 deflated bytes in base 85, after a letter that says how many. */

@@ -3,7 +3,7 @@
 import { dirname, join } from "node:path";
 import { abortable } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
-import { lstatIfPresent, replaceWith, writeAtomic } from "../base/files.ts";
+import { fillLike, lstatIfPresent, syncFolder, writeAtomic } from "../base/files.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
 import { SYMLINK } from "../core/changes.ts";
 import { lockEdits } from "../tools/files/edit_lock.ts";
@@ -106,19 +106,16 @@ async function swap(root: string, { path, from, to }: Step): Promise<boolean> {
     Deno.renameSync(link, target);
   } else {
     const { mode: fresh } = lock.file.statSync();
-    return replaceWith(target, lock, to.bytes, () => {
-      // By now it has the mode of the file that it replaces, or that a symlink there points at.
-      const mode = from && from.mode !== SYMLINK ? to.mode : fresh! & 0o777;
-      if (from && from.mode !== to.mode && Deno.build.os !== "windows") {
-        Deno.chmodSync(lock.path, mode);
-      }
-      // An editor takes no lock, and may save while the new content goes to the disk.
-      return stamp() === seen;
-    });
+    fillLike(target, lock, [to.bytes]);
+    // By now it has the mode of the file that it replaces, or that a symlink there points at.
+    const mode = from && from.mode !== SYMLINK ? to.mode : fresh! & 0o777;
+    if (from && from.mode !== to.mode && Deno.build.os !== "windows") {
+      Deno.chmodSync(lock.path, mode);
+    }
+    // An editor takes no lock, and may save while the new content goes to the disk.
+    if (stamp() !== seen) return false;
+    Deno.renameSync(lock.path, target);
   }
-  if (Deno.build.os === "windows") return true;
-  using folder = Deno.openSync(dirname(target));
-  folder.syncSync();
   return true;
 }
 
@@ -190,7 +187,17 @@ export class Transactions implements Disposable {
     writeAtomic(join(this.folder, PLAN_FILE), JSON.stringify(plan), 0o600);
   }
 
-  #end(): void {
+  /** Until the plan is gone, a step that a crash loses is taken again. So each folder is synced once. */
+  #end(steps: readonly Step[]): void {
+    const synced = new Set<string>();
+    for (const { path } of steps) {
+      for (const folder of [".", ...foldersOf(path)].map((name) => join(this.root, name))) {
+        if (synced.has(folder)) continue;
+        if (!lstatIfPresent(folder)?.isDirectory) break;
+        syncFolder(folder);
+        synced.add(folder);
+      }
+    }
     for (const name of [PLAN_FILE, "contents"]) Deno.removeSync(join(this.folder, name));
   }
 
@@ -217,7 +224,7 @@ export class Transactions implements Disposable {
       throw error;
     }
     for (const { path, to } of steps) if (!to) removeEmptyFolders(this.root, path);
-    this.#end();
+    this.#end(steps);
   }
 
   async #back(plan: Plan, steps: readonly Step[]): Promise<void> {
@@ -227,6 +234,6 @@ export class Transactions implements Disposable {
       if (holds(this.root, path, to)) await swap(this.root, { path, from: to, to: from });
       if (!from) removeEmptyFolders(this.root, path);
     }
-    this.#end();
+    this.#end(steps);
   }
 }
