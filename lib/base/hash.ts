@@ -1,18 +1,34 @@
-// Not node:crypto, whose import alone costs about as much as starting Deno.
+// node:crypto only for much data, since its import alone costs about as much as starting Deno.
 import { sha256 } from "@noble/hashes/sha2.js";
 import { canonicalJson } from "./json.ts";
-import { decodeText, utf8, withLf } from "./text.ts";
+import { decodeText, gathered, utf8, withLf } from "./text.ts";
+
+/** Hashing this much in JavaScript takes as long as loading the native code. */
+const WORTH_LOADING_BYTES = 2_000_000;
+let hashedBytes = 0;
+
+/** A SHA-256 for about `size` bytes, which is native once this process has hashed enough. */
+function hasher(size: number): { update(bytes: Uint8Array): unknown; digest(): Uint8Array } {
+  return (hashedBytes += size) > WORTH_LOADING_BYTES && size >= FEW_BYTES
+    ? process.getBuiltinModule("node:crypto").createHash("sha256")
+    : sha256.create();
+}
 
 /** SHA-256 in hex. */
 export function sha256Hex(data: string | Uint8Array): string {
-  return sha256(typeof data === "string" ? utf8(data) : data).toHex();
+  const bytes = typeof data === "string" ? utf8(data) : data;
+  const hash = hasher(bytes.length);
+  hash.update(bytes);
+  return hash.digest().toHex();
 }
 
 /** SHA-256 in hex of a text that comes in pieces, and is never held whole. */
 export function sha256OfPieces(pieces: Iterable<string>): string {
-  const hash = sha256.create();
-  for (const piece of pieces) hash.update(utf8(piece));
-  return hash.digest().toHex();
+  let hash: ReturnType<typeof hasher> | undefined;
+  for (const part of gathered(pieces, WORTH_LOADING_BYTES + 1)) {
+    (hash ??= hasher(part.length)).update(utf8(part));
+  }
+  return (hash ?? hasher(0)).digest().toHex();
 }
 
 /** SHA-256 of a text file that ignores its byte order mark and line ends, and no other change. */
@@ -32,9 +48,6 @@ const [FEW_BYTES, MANY_BYTES] = [4096, 16_000_000];
 
 /** SHA-256 in hex, for data of any size. */
 export async function digest(bytes: Uint8Array): Promise<string> {
-  if (bytes.length < FEW_BYTES) return sha256Hex(bytes);
-  if (bytes.length > MANY_BYTES) {
-    return (await import("node:crypto")).createHash("sha256").update(bytes).digest("hex");
-  }
+  if (bytes.length < FEW_BYTES || bytes.length > MANY_BYTES) return sha256Hex(bytes);
   return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as BufferSource)).toHex();
 }

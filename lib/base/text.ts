@@ -75,6 +75,17 @@ export function looksBinary(bytes: Uint8Array, label = "utf-8"): boolean {
     !new TextDecoder(getBOMEncoding(bytes) ?? label).encoding.startsWith("utf-16");
 }
 
+/** Joins small pieces of a text into parts of at least `length`, and then the rest. */
+export function* gathered(pieces: Iterable<string>, length = 65_536): Generator<string> {
+  let part = "";
+  for (const piece of pieces) {
+    if ((part += piece).length < length) continue;
+    yield part;
+    part = "";
+  }
+  if (part) yield part;
+}
+
 /** Turns CRLF and lone CR into LF. */
 export function withLf(text: string): string {
   return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;

@@ -45,7 +45,7 @@ export function chunkTextsAt(db: DatabaseSync, id: string, line: number): string
 }
 
 /** The text that `chunks` were cut from. */
-export function bodyOf(chunks: readonly Chunk[]): string {
+export function bodyOf(chunks: readonly Pick<Chunk, "text" | "overlap">[]): string {
   return chunks.map(({ text, overlap }) => text.slice(overlap)).join("");
 }
 

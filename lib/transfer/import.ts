@@ -120,12 +120,12 @@ function change(
   return [batch, { outcome: stored ? "extended" : "added", run }];
 }
 
-/** Throws what importing the tree would, and gives whether the journal has it. */
+/** Throws what importing the tree would, and gives what to add if the journal lacks it. */
 async function rehearse(
   journal: Journal,
   file: History,
   destination: Destination,
-): Promise<boolean> {
+): Promise<[Batch, Imported] | undefined> {
   const { id } = file.runs[0]!;
   const runKey = startOf(file).run_key;
   const keyed = runKey === undefined ? undefined : await journal.find({ runKey });
@@ -134,8 +134,8 @@ async function rehearse(
     if (((await journal.find({ id: run.id }))?.root ?? id) !== id) throw diverged(file);
   }
   const isHere = await journal.find({ id }) !== undefined;
-  change(file, isHere ? await journal.read(id) : undefined, destination);
-  return isHere;
+  const outcome = change(file, isHere ? await journal.read(id) : undefined, destination);
+  return isHere ? undefined : outcome;
 }
 
 /** Loads an exported tree with those that it goes on from, all or none. It runs nothing. */
@@ -150,18 +150,18 @@ export async function importTree(
     const { id } = history.runs[0]!;
     const lease = leases.use(await journal.own(id));
     if (!lease) throw await ownedError(journal, id);
-    const isHere = await rehearse(journal, history, destination);
+    const added = await rehearse(journal, history, destination);
     const blobs = new Map(
       blobsOf(history.runs).values().map((hash) => [hash, file.blobs.get(hash)!]),
     );
-    const store = (tree?: StoredTree): [Batch, Imported] => {
+    const store = (tree: StoredTree): [Batch, Imported] => {
       const [batch, imported] = change(history, tree, destination);
       return [{ ...batch, blobs }, imported];
     };
     steps.push(async () => {
-      if (isHere) return await journal.amend(id, store);
-      const [batch, imported] = store();
-      if (await lease.append(batch)) return imported;
+      if (!added) return await journal.amend(id, store);
+      const [batch, imported] = added;
+      if (await lease.append({ ...batch, blobs })) return imported;
       throw keyTaken(history);
     });
   }

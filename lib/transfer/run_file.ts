@@ -150,5 +150,9 @@ function parseRunFile(text: string, shown: string): RunFile {
 }
 
 export function readRunFile(path: string, shown = path): RunFile {
-  return parseRunFile(decodeText(readBytes(path, MAX_RUN_FILE_BYTES, shown)).text, shown);
+  const bytes = readBytes(path, MAX_RUN_FILE_BYTES, shown);
+  const { text } = decodeText(bytes);
+  // Frees them now. The collector would keep them until the text has been parsed too.
+  if (bytes.buffer instanceof ArrayBuffer) bytes.buffer.transfer(0);
+  return parseRunFile(text, shown);
 }

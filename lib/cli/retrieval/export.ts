@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { InputError } from "../../base/errors.ts";
 import { draftOf, statIfPresent } from "../../base/files.ts";
 import { realPath } from "../../base/paths.ts";
+import { gathered } from "../../base/text.ts";
 import { exportIndex } from "../../retrieval/export.ts";
 import type { Invocation } from "../invocation.ts";
 import { note, printJson, printPart } from "../terminal.ts";
@@ -12,7 +13,7 @@ export async function exportCommand(call: Invocation): Promise<void> {
   const { indexPath } = await indexedWorkspace(call);
   const output = call.text("output");
   if (output === undefined || output === "-" || output === "/dev/stdout") {
-    for (const piece of exportIndex(indexPath)) printPart(piece);
+    for (const piece of gathered(exportIndex(indexPath))) printPart(piece);
     return;
   }
   const path = realPath(resolve(output));
@@ -22,7 +23,7 @@ export async function exportCommand(call: Invocation): Promise<void> {
     });
   }
   using draft = draftOf(path);
-  for (const piece of exportIndex(indexPath)) draft.write(piece);
+  for (const piece of gathered(exportIndex(indexPath))) draft.write(piece);
   draft.finish();
   if (call.json) printJson({ output: path });
   else note(`Wrote ${output}.`);
