@@ -125,23 +125,6 @@ export function syncFolder(path: string): void {
   folder.syncSync();
 }
 
-/**
- * Fills a new file beside `target` and renames it over that, keeping the old one's mode and owner.
- * Gives false, and leaves `target` alone, if `mayReplace` says no at the last moment.
- */
-export function replaceWith(
-  target: string,
-  temporary: { path: string; file: Deno.FsFile },
-  bytes: Uint8Array,
-  mayReplace = () => true,
-): boolean {
-  fillLike(target, temporary, [bytes]);
-  if (!mayReplace()) return false;
-  Deno.renameSync(temporary.path, target);
-  syncFolder(dirname(target));
-  return true;
-}
-
 /** A file that is being written, and takes its target's place only when it is finished. */
 export interface Draft extends Disposable {
   write(data: string | Uint8Array): void;
@@ -190,7 +173,11 @@ export function draftOf(path: string, mode?: number): Draft {
   return {
     write: (data) => writing(path, () => writeAll(file, data)),
     finish: () =>
-      void writing(path, () => replaceWith(target, { path: temporary, file }, new Uint8Array())),
+      writing(path, () => {
+        fillLike(target, { path: temporary, file }, []);
+        Deno.renameSync(temporary, target);
+        syncFolder(dirname(target));
+      }),
     [Symbol.dispose]() {
       file.close();
       if (statIfPresent(temporary)) Deno.removeSync(temporary);

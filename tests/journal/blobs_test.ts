@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { digest } from "../../lib/base/hash.ts";
+import { digest, sha256Hex, sha256OfPieces } from "../../lib/base/hash.ts";
 import { redactedBytes, seal, unseal } from "../../lib/journal/blobs.ts";
 import { agentProject, call } from "../support/agents.ts";
 import { snapshot } from "../support/project.ts";
@@ -94,5 +94,14 @@ Deno.test("a secret is cut out of a large blob wherever it lies", () => {
   for (let at = 65_515; at < 65_540; at++) {
     const sealed = seal(Buffer.from(`${".".repeat(at)}made-up-secret.`), secrets);
     assert.equal(Buffer.from(sealed).toString(), `[[${at},"KEY",0]]\n${".".repeat(at + 1)}`);
+  }
+});
+
+Deno.test("a hash is the same whether JavaScript or native code works it out", async () => {
+  for (const count of [0, 1, 5000, 300_000, 5000]) {
+    const pieces = Array.from({ length: count }, (_, n) => `é${n}😀`);
+    const bytes = new TextEncoder().encode(pieces.join(""));
+    const wanted = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
+    assert.deepEqual([sha256OfPieces(pieces), sha256Hex(bytes)], [wanted, wanted]);
   }
 });
