@@ -8,7 +8,14 @@ import { isMissing } from "../base/paths.ts";
 import { utf8 } from "../base/text.ts";
 import { fileMode } from "../core/events.ts";
 import { removeTree } from "../sandbox/os/tree.ts";
-import { COARSE_MS, createContent, MAX_FILE_BYTES, modeOf, readContent } from "./content.ts";
+import {
+  COARSE_MS,
+  createContent,
+  isUnspellable,
+  MAX_FILE_BYTES,
+  modeOf,
+  readContent,
+} from "./content.ts";
 import type { Slot } from "./pack.ts";
 import { type Snapshot, stampOf } from "./snapshot.ts";
 import type { Copied, Spare } from "./spare.ts";
@@ -99,10 +106,10 @@ export async function copyBase(
       if (isTold) stamps.push([path, real, stamp, slot?.offset ?? -1, hash]);
       work += info.size + 4096;
     } catch (error) {
-      if (!isMissing(error) && !(error instanceof Deno.errors.PermissionDenied)) throw error;
+      if (error instanceof Deno.errors.PermissionDenied || isUnspellable(path, error)) {
+        unread.push(path);
+      } else if (!isMissing(error)) throw error;
       if (old) removeTree(to);
-      // Deno lists a name that is not UTF-8, and has no way to open it.
-      if (!isMissing(error) || path.includes("\ufffd")) unread.push(path);
     }
     if (work < BATCH_BYTES) continue;
     work = 0;

@@ -1,6 +1,7 @@
 // What stands at one path of a tree, a file or a symlink, and how to read and place it.
 import { dirname } from "node:path";
 import { MIB } from "../base/files.ts";
+import { isMissing } from "../base/paths.ts";
 import { utf8 } from "../base/text.ts";
 import { SYMLINK } from "../core/changes.ts";
 
@@ -24,6 +25,11 @@ export function modeOf(info: Deno.FileInfo): number {
 export function readContent(path: string, info: Deno.FileInfo): Content {
   const bytes = info.isSymlink ? utf8(Deno.readLinkSync(path)) : Deno.readFileSync(path);
   return { bytes, mode: modeOf(info) };
+}
+
+/** Whether `error` came of a name or a link's target that is not UTF-8, which Deno cannot handle. */
+export function isUnspellable(path: string, error: unknown): boolean {
+  return error instanceof Deno.errors.InvalidData || (isMissing(error) && path.includes("\ufffd"));
 }
 
 export function isSameBytes(a: Uint8Array, b: Uint8Array): boolean {

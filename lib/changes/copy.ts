@@ -91,7 +91,7 @@ export class PrivateCopy implements Disposable {
     this.#place = place;
     const root = join(this.#folder, "tree", place.prefix, ".");
     const walker = new Walker(site.workspace, { ...real, root });
-    this.stage = { copy: root, ignored: real.ignored };
+    this.stage = { copy: root, ignored: real.ignored, repositories: real.repositories };
     this.#pack = new MaskedPack(join(site.folder, PACK_FILE), end, maskedBy(site));
     this.snapshot = new Snapshot(walker, this.#pack, true);
     this.ignored = new Ignored(site.fence, this.stage, join(this.#folder, SEEDED_FILE));

@@ -19,7 +19,11 @@ function whyLasting(state: RunState, call: CallState, plan: Identity): string | 
   if (!started || started.repeatable || name === DELEGATE) return;
   // Both sides of an edit are recorded before it starts.
   if (!result && started.intends) return;
-  if (result?.unrecorded) return `its changes were not recorded, as ${result.unrecorded}`;
+  if (result?.unrecorded) {
+    return `${
+      result.touched ? "some of " : ""
+    }its changes were not recorded, as ${result.unrecorded}`;
+  }
   if (started.contained) {
     const isKnown = isStaged(state) || result?.touched || leftBehind || result?.status === "error";
     return isKnown ? undefined : "it was cut short before its changes were recorded";

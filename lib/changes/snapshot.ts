@@ -2,6 +2,7 @@
 import { lstatIfPresent, MIB } from "../base/files.ts";
 import { digest } from "../base/hash.ts";
 import { isMissing } from "../base/paths.ts";
+import { oneLine } from "../base/text.ts";
 import { kindOf } from "../core/changes.ts";
 import type { FileEdit } from "../tools/backend.ts";
 import {
@@ -9,6 +10,7 @@ import {
   type Content,
   foldersOf,
   isSameBytes,
+  isUnspellable,
   MAX_FILE_BYTES,
   modeOf,
   readContent,
@@ -58,6 +60,8 @@ export class Snapshot {
   readonly entries = new Map<string, Entry>();
   /** A file that changed at or after this time may change again and keep its stamp. */
   #settled = NaN;
+  /** The paths that can be in no snapshot, and whether each has been told of. */
+  readonly #unspellable = new Map<string, boolean>();
 
   /** `isPrivate`: the tree is ctx's own, on the pack's file system. */
   constructor(readonly walker: Walker, readonly pack: Pack, readonly isPrivate: boolean) {}
@@ -77,11 +81,14 @@ export class Snapshot {
         const info = listed.has(path) || (!isBlind(path) && this.#isReachable(path))
           ? lstatIfPresent(this.#place(path))
           : undefined;
+        if (!info && listed.has(path) && path.includes("\ufffd")) {
+          this.#unspellable.getOrInsert(path, false);
+        }
         const now = info?.isFile || info?.isSymlink ? info : undefined;
         if (was && now ? this.#isSame(path, was, now) : !(was || now) || isBlind(path)) continue;
         differences.push({ path, was, now });
       } catch (error) {
-        if (!this.#isOutOfReach(error)) throw error;
+        if (!this.#isOutOfReach(path, error)) throw error;
       }
     }
     return differences.sort((a, b) => a.path < b.path ? -1 : 1);
@@ -111,6 +118,13 @@ export class Snapshot {
     })).then((edits) => edits.filter(({ before, after }) => before || after));
   }
 
+  /** Why some paths are left out, if any has turned up since this was last asked. */
+  whyLeftOut(): string | undefined {
+    const fresh = [...this.#unspellable].filter(([, isTold]) => !isTold).map(([path]) => path);
+    for (const path of fresh) this.#unspellable.set(path, true);
+    if (fresh.length) return `the name or target of ${oneLine(fresh.join(", "), 200)} is not UTF-8`;
+  }
+
   contentOf({ mode, slot }: Entry): Content {
     return { mode, bytes: this.pack.read(slot!) };
   }
@@ -125,7 +139,8 @@ export class Snapshot {
   }
 
   /** In the user's tree, files may go while we look, and some may be closed to us. */
-  #isOutOfReach(error: unknown): boolean {
+  #isOutOfReach(path: string, error: unknown): boolean {
+    if (isUnspellable(path, error)) return this.#unspellable.getOrInsert(path, false), true;
     return isMissing(error) || (!this.isPrivate && error instanceof Deno.errors.PermissionDenied);
   }
 
@@ -165,7 +180,7 @@ export class Snapshot {
       this.entries.set(path, { mode: modeOf(now), slot, stamp: this.#stampIfSettled(now) });
       return content;
     } catch (error) {
-      if (!this.#isOutOfReach(error)) throw error;
+      if (!this.#isOutOfReach(path, error)) throw error;
     }
   }
 }

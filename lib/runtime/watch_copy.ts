@@ -60,7 +60,10 @@ export function copyWatch(session: Session, copy: PrivateCopy): Session["watch"]
         const note = stay?.length
           ? `\n[git ignores ${stay.join(", ")}, so this will not be applied]`
           : "";
-        return { ...result, output: result.output + note, touched };
+        const unrecorded = copy.snapshot.whyLeftOut();
+        const lost = unrecorded ? `\n[${unrecorded}, so that will not be applied]` : "";
+        const output = result.output + note + lost;
+        return { ...result, output, touched, ...unrecorded && { unrecorded } };
       },
       async cutShort() {
         const differences = contained ? undefined : copy.snapshot.compare();

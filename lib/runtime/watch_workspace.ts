@@ -3,6 +3,7 @@ import { Pack } from "../changes/pack.ts";
 import { excessOf, Snapshot } from "../changes/snapshot.ts";
 import { Walker } from "../changes/walk.ts";
 import { runsDir } from "../config/state_dir.ts";
+import type { FileChange } from "../core/events.ts";
 import type { ActiveRun } from "./active_run.ts";
 import { keepEdits } from "./results.ts";
 import { toolNamed } from "./run_plan.ts";
@@ -10,11 +11,13 @@ import type { Session, Watch } from "./session.ts";
 import type { Workplace } from "./workplace.ts";
 
 function watchOf(run: ActiveRun, call_id: string, snapshot: Snapshot): Watch {
-  async function changes() {
+  async function changes(): Promise<{ touched?: FileChange[]; unrecorded?: string }> {
     const differences = snapshot.compare();
     const unrecorded = excessOf(differences);
     if (unrecorded) return { unrecorded };
-    return { touched: keepEdits(run, await snapshot.edits(differences)) };
+    const touched = keepEdits(run, await snapshot.edits(differences));
+    const why = snapshot.whyLeftOut();
+    return { touched, ...why && { unrecorded: why } };
   }
   return {
     finish: async (result) => ({ ...result, ...await changes() }),
@@ -35,6 +38,7 @@ export function watchedWorkspace(session: Session): Workplace {
     snapshot ??= new Snapshot(new Walker(workspace), Pack.temporary(runsDir(workspace)!), false);
     // What has changed since the last program is someone else's work, or is recorded already.
     snapshot.absorb(snapshot.compare());
+    snapshot.whyLeftOut();
     return watchOf(run, id, snapshot);
   };
   return {

@@ -104,3 +104,48 @@ sandboxTest("undo names a program whose changes were too large to record", async
   const { cannot_undo: [{ why }] } = await p.undo(await p.go(APPROVED));
   assert.match(why, /not recorded, as huge.bin is over the limit/);
 });
+
+sandboxTest("a staged program has git in a submodule, and no password from it", async () => {
+  const look = "git -C sub log --format=%s; git status -s sub; git -C own remote get-url o";
+  using p = fixer([boxed(`echo t >> sub/s; ${look}`)], { "../lib/s": "s\n", "own/f": "f" });
+  await p.sh(`(cd ../lib; git init -q; ${COMMIT}); git init -q
+    git -c protocol.file.allow=always submodule -q add "$PWD/../lib" sub
+    cd own; git init -q; git remote add o https://me:made-up@example.com/r`);
+  const run = await p.stage();
+  const { stdout } = JSON.parse((await p.outputs(run))[0]);
+  assert.match(stdout, /^all\nA[mM] sub\nhttps:..example.com.r\n$/);
+  assert.deepEqual(listed(run), ["modified sub/s"]);
+  assert.ok(!p.exists(`${p.copyOf(run)}/tree/sub/.git`));
+}, { linuxOnly: true });
+
+sandboxTest("a name or a link that is not UTF-8 is reported, and the rest is kept", async () => {
+  const odd = `touch "$(printf 'n\\351')" plain; ln -s "$(printf '\\351')" link`;
+  for (const flags of [["--staged"], APPROVED]) {
+    using p = fixer([boxed(odd), boxed("true")]);
+    await p.sh(`ln -s "$(printf '\\351')" older`);
+    const run = await p.go(flags);
+    assert.deepEqual(listed(run), ["added plain"]);
+    const { cannot_undo } = await p.json(["agent", "diff", run.id]);
+    assert.deepEqual(cannot_undo.map(({ why }) => why), [
+      "some of its changes were not recorded, as the name or target of n\ufffd, link is not UTF-8",
+    ]);
+  }
+}, { linuxOnly: true });
+
+sandboxTest("the Python behind a .venv is shown, and nothing else that it names", async () => {
+  using p = fixer(
+    [boxed(".venv/bin/python; cat ../py/lib/*/os.py; grep -r made-up ../py ../app")],
+    {
+      "../py/bin/python3": "#!/bin/sh\necho ran",
+      "../py/lib/python3.12/os.py": "os",
+      "../py/lib/python3.12/site-packages/private.py": "made-up",
+      "../py/notes": "made-up",
+      "../app/bin/python3": "made-up",
+      "../app/lib/code": "made-up",
+    },
+  );
+  await p.sh(`mkdir -p .venv/bin venv; chmod +x ../py/bin/python3; up=$(dirname "$PWD")
+    ln -s $up/py/bin/python3 .venv/bin/python
+    echo "home = $up/py/bin" > .venv/pyvenv.cfg; echo "home = $up/app/bin" > venv/pyvenv.cfg`);
+  assert.equal(JSON.parse((await p.outputs(await p.stage()))[0]).stdout, "ran\nos");
+}, { linuxOnly: true });

@@ -1,5 +1,5 @@
 // From a policy and the tree as it is now to the rules that bubblewrap and Seatbelt are given.
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { realPathIfVisible } from "../../base/paths.ts";
 import { cleanedConfigs, sharedGitFolder } from "./git_rules.ts";
 import { type Guarded, isInPackage, Scanner } from "./guarded.ts";
@@ -40,6 +40,8 @@ export class Planner {
   readonly scanner: Scanner;
   readonly #outside: Scanner;
   readonly #mounted: string[];
+  /** The `.git` of each repository inside a staged workspace. */
+  readonly #innerGits: string[];
   readonly #gitFolder: string | undefined;
 
   /** Where programs see `top`: only Linux can show a copy under the workspace's own path. */
@@ -65,6 +67,8 @@ export class Planner {
     this.scanner = new Scanner(this.inTop.readOnly, this.inTop.hidden);
     this.#outside = new Scanner(readOnly, hidden);
     this.#mounted = stage ? seedCopy(root, stage, hidden) : [];
+    this.#innerGits = (canMount && stage?.repositories || []).map((name) => `${name}/.git`)
+      .filter((name) => lstat(join(root, name))?.isSymlink === false);
     this.#gitFolder = sharedGitFolder(root);
     if (home) shown.reach(home);
     for (const path of read) {
@@ -76,12 +80,20 @@ export class Planner {
   /** Makes the places in a staged run's copy where the real tree's folders will show. */
   prepare(): void {
     const { root, stage } = this.policy;
-    for (const name of stage ? [".git", ...this.#mounted] : []) {
+    for (const name of stage ? [".git", ...this.#innerGits, ...this.#mounted] : []) {
       const [real, copied] = [lstat(join(root, name)), join(this.top, name)];
       if (!real || lstat(copied) || !isClear(this.top, name) || !lstat(dirname(copied))) continue;
       if (!this.canMount || real.isSymlink) Deno.symlinkSync(join(root, name), copied);
       else if (real.isDirectory) Deno.mkdirSync(copied);
       else Deno.writeTextFileSync(copied, "");
+    }
+  }
+
+  /** Takes away the empty files that stood for a submodule's `.git`. Git outside would stop at them. */
+  tidy(): void {
+    for (const name of this.#innerGits) {
+      const info = isClear(this.top, name) ? lstat(join(this.top, name)) : undefined;
+      if (info?.isFile && !info.size) Deno.removeSync(join(this.top, name));
     }
   }
 
@@ -120,7 +132,8 @@ export class Planner {
         .flatMap((path) => this.#outside.scan(path, READ_DEPTH))
         .filter(({ path }) => !within(root, path)),
     ];
-    const realGit = stage && lstat(join(root, ".git"))?.isDirectory ? [join(root, ".git")] : [];
+    const realGit = (stage ? [".git", ...this.#innerGits] : []).map((name) => join(root, name))
+      .filter((path) => lstat(path)?.isDirectory);
     const home = this.home && realPathIfVisible(this.home);
     const private_ = [
       "/tmp",
@@ -153,13 +166,13 @@ export class Planner {
   /** What a staged run sees of the real tree itself. */
   #lent(): Rule[] {
     const { root } = this.policy;
-    return [".git", ...this.#mounted].flatMap((name): Rule[] => {
+    return [".git", ...this.#innerGits, ...this.#mounted].flatMap((name): Rule[] => {
       const [path, copied] = [join(root, name), join(this.top, name)];
       const [real, there] = [lstat(path), lstat(copied)];
       if (!real || real.isSymlink || !there || !isClear(this.top, name)) return [];
       const fits = !there.isSymlink && there.isDirectory === real.isDirectory;
       if (this.canMount && !fits) return [];
-      if (name === ".git") return [{ access: "read", path }];
+      if (basename(name) === ".git") return [{ access: "read", path }];
       if (!real.isDirectory) return there.isFile && there.size ? [] : [{ access: "read", path }];
       // A file tool may have written into the copy's folder of that name.
       const edits = this.canMount && entriesOf(copied).length ? [copied] : [];

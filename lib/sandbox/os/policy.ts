@@ -27,6 +27,8 @@ export interface Stage {
   ignored: readonly string[];
   /** Those of them that are too large to copy, once the others have been. */
   large?: string[];
+  /** The folders that are a repository of their own, such as a submodule. */
+  repositories?: readonly string[];
 }
 
 /** All paths are real. Credentials, `.git` and `.ctx` are found by name, and need no listing. */

@@ -77,6 +77,7 @@ export class Sandbox {
       report.refusedHosts = [...proxy?.refused ?? []];
       const removed = watch.finish();
       if (removed.paths.length) report.removed = removed;
+      planner.tidy();
     }
     try {
       const layout = planner.layout(guarded, watch.folder);
