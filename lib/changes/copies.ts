@@ -34,6 +34,12 @@ export function copySize(workspace: Workspace, rootId: string): number {
 export function removeCopy(workspace: Workspace, rootId: string): void {
   const folder = copyFolder(workspace, rootId);
   try {
+    // Otherwise a new run could take the tree over while its files are being deleted.
+    Deno.renameSync(join(folder, "tree"), join(folder, crypto.randomUUID()));
+  } catch {
+    // It has none.
+  }
+  try {
     Deno.removeSync(folder, { recursive: true });
   } catch {
     // It is gone, or a program has closed one of its folders.

@@ -89,9 +89,14 @@ export class Ignored {
     return "copy";
   }
 
-  /** Throws for a path in a large folder, which shows through the copy and so would still be seen. */
+  /**
+   * Throws for a path in a large folder, which shows through the copy and so would still be seen, and
+   * for a repository, whose `.git` is not in the copy and so would stay behind.
+   */
   requireRemovable(path: string): void {
     const name = portablePath(this.fence.root, path);
+    const held = this.stage.repositories?.find((it) => `${it}/`.startsWith(`${name}/`));
+    if (held) throw new CtxError("forbidden", `no tool may remove or move ${held}/.git`);
     const top = this.seed().find((large) => `${name}/`.startsWith(`${large}/`));
     if (top === undefined || !lstat(path)) return;
     throw new CtxError("forbidden", `a staged run cannot remove or move what is in ${top}`, {

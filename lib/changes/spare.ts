@@ -93,13 +93,21 @@ function sortOut(
   return kept;
 }
 
+function discard(folder: string): void {
+  try {
+    removeTree(folder);
+  } catch {
+    // A prune is at it too.
+  }
+}
+
 function take(from: string, to: string, key: string, prefix: string, real: Listing): Spare | void {
   const read = (name: string) => JSON.parse(Deno.readTextFileSync(join(from, name)));
   const { touched, isNeeded }: Offer = read(OFFER_FILE);
   // Of several runs that start at once, this succeeds for one.
   Deno.removeSync(join(from, OFFER_FILE));
   using held = new DisposableStack();
-  if (!isNeeded) held.defer(() => removeTree(from));
+  if (!isNeeded) held.defer(() => discard(from));
   const stamps: Stamps = read(STAMPS_FILE);
   Deno.removeSync(join(from, STAMPS_FILE));
   const packPath = join(from, PACK_FILE);

@@ -46,9 +46,8 @@ async function openCopy(
 
 /** Offers an ended run's copy to the next staged run, or deletes it if nobody will need it. */
 function release({ site: { workspace } }: Session, root: RunState): void {
-  const own = touchedBy(root);
-  const touched = [...root.start.staged!.carried ?? [], ...own].map(({ path }) => path);
-  const isNeeded = own.length > 0;
+  const touched = touchedBy(root).map(({ path }) => path);
+  const isNeeded = touched.length > 0;
   // A batch's checks still run in the copy.
   if (!root.start.batch && offerTree(copyFolder(workspace, root.id), { touched, isNeeded })) return;
   if (!isNeeded) removeCopy(workspace, root.id);

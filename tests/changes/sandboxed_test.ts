@@ -107,12 +107,17 @@ sandboxTest("undo names a program whose changes were too large to record", async
 
 sandboxTest("a staged program has git in a submodule, and no password from it", async () => {
   const look = "git -C sub log --format=%s; git status -s sub; git -C own remote get-url o";
-  using p = fixer([boxed(`echo t >> sub/s; ${look}`)], { "../lib/s": "s\n", "own/f": "f" });
+  using p = fixer([boxed(`echo t >> sub/s; ${look}`), call("workspace.delete", { path: "sub" })], {
+    "../lib/s": "s\n",
+    "own/f": "f",
+  });
   await p.sh(`(cd ../lib; git init -q; ${COMMIT}); git init -q
     git -c protocol.file.allow=always submodule -q add "$PWD/../lib" sub
     cd own; git init -q; git remote add o https://me:made-up@example.com/r`);
   const run = await p.stage();
-  const { stdout } = JSON.parse((await p.outputs(run))[0]);
+  const [looked, deleted] = await p.outputs(run);
+  const { stdout } = JSON.parse(looked);
+  assert.match(deleted, /no tool may remove or move sub.\.git/);
   assert.match(stdout, /^all\nA[mM] sub\nhttps:..example.com.r\n$/);
   assert.deepEqual(listed(run), ["modified sub/s"]);
   assert.ok(!p.exists(`${p.copyOf(run)}/tree/sub/.git`));
