@@ -1,5 +1,6 @@
 import { InputError } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
+import { bytesOf } from "../base/stream_bytes.ts";
 import { decodeText, utf8, withLf } from "../base/text.ts";
 import { warn } from "./terminal.ts";
 
@@ -7,20 +8,12 @@ export const READ_AS_MARK = "which are read as \ufffd; convert it first, as with
 
 /** All of stdin as text. It stops reading, and refuses, as soon as there is more than `maxBytes`. */
 export async function readStdin(maxBytes: number): Promise<string> {
-  const parts: Uint8Array<ArrayBuffer>[] = [];
-  let size = 0;
-  for await (const part of Deno.stdin.readable) {
-    parts.push(part);
-    size += part.length;
-    if (size > maxBytes) {
-      throw new InputError(
-        "too_large",
-        `the input on stdin is over the limit of ${maxBytes / MIB} MiB`,
-        { hint: "send less" },
-      );
-    }
+  const bytes = await bytesOf(Deno.stdin.readable, maxBytes);
+  if (!bytes) {
+    const message = `the input on stdin is over the limit of ${maxBytes / MIB} MiB`;
+    throw new InputError("too_large", message, { hint: "send less" });
   }
-  const { text, fault } = decodeText(await new Blob(parts).bytes());
+  const { text, fault } = decodeText(bytes);
   if (fault) warn(`stdin: ${fault}, ${READ_AS_MARK}`);
   return withLf(text);
 }
