@@ -1,5 +1,4 @@
 // What the server and the page agree on. They ship together, so none of this is a public format.
-import type { Problem } from "../../base/errors.ts";
 import type { CaseResult } from "../../batch/report.ts";
 import type { Citation } from "../../core/events.ts";
 import type { PendingCall, RunRecord } from "../../core/record.ts";
@@ -8,8 +7,6 @@ import type { RunStatus } from "../../core/state.ts";
 import type { BatchLine, StoredBatch } from "../../host/batches.ts";
 import type { Obstacle, RunDiff } from "../../host/changes.ts";
 import type { UsageReport } from "../../host/usage.ts";
-import type { AgentView } from "../../resolve/describe.ts";
-import type { Permissions } from "../../resolve/permissions.ts";
 
 /** A piece of parsed Markdown. A string is always text. */
 export type ProseNode = string | {
@@ -145,10 +142,4 @@ export type Spending = Record<UsageReport["by"], UsageReport> & {
   series: { model: string; days: UsageReport["groups"] }[];
 };
 
-/** An agent's resolved plan, or why it has none. */
-export interface AgentSheet {
-  name: string;
-  plan: AgentView | null;
-  permissions: Permissions | null;
-  problems: Problem[];
-}
+export type { AgentSheet } from "../../host/agent_sheets.ts";
