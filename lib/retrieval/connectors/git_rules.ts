@@ -1,20 +1,21 @@
 // Gathers what git would ignore in a folder from everywhere but inside it. This needs more than a
 // tool's Worker may read, so the result is plain data that can be handed to one.
 import { dirname, join, resolve } from "node:path";
+import { bytesIfReadable, textIfReadable } from "../../base/optional_file.ts";
 import { isInside, portablePath, realPathIfVisible } from "../../base/paths.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { configPath, gitConfig, type GitSite, isTrue, xdgPath } from "./git_config.ts";
 import { trackedPaths } from "./git_index.ts";
-import { gitFile, gitText, type OuterRules, patternsIn } from "./gitignore.ts";
+import { type OuterRules, patternsIn } from "./gitignore.ts";
 
 /** The nearest checkout that holds `folder`. A worktree or a submodule has a file for `.git`. */
 function checkoutOf(folder: string, onRead: (path: string) => void) {
   for (let top = folder;; top = dirname(top)) {
     const dotGit = join(top, ".git");
-    const [, target] = /^gitdir: (.*)/.exec(gitText(dotGit)) ?? [];
+    const [, target] = /^gitdir: (.*)/.exec(textIfReadable(dotGit)) ?? [];
     onRead(target ? dotGit : join(dotGit, "HEAD"));
     if (target) return { top, gitDir: realPathIfVisible(resolve(top, target)) };
-    if (gitFile(join(dotGit, "HEAD"))) return { top, gitDir: dotGit };
+    if (bytesIfReadable(join(dotGit, "HEAD"))) return { top, gitDir: dotGit };
     if (dirname(top) === top) return;
   }
 }
@@ -40,7 +41,7 @@ export function outerRules(
     }
     return rules;
   }
-  const text = (path: string) => (onRead(path), gitText(path));
+  const text = (path: string) => (onRead(path), textIfReadable(path));
   const standIn = isInside(workspace.root, folder) ? workspace.root : folder;
   const { top, gitDir } = checkoutOf(folder, onRead) ??
     { top: standIn, gitDir: join(standIn, ".git") };
@@ -58,7 +59,9 @@ export function outerRules(
   for (const name of folder === top ? [] : portablePath(top, folder).split("/")) {
     const path = join(top, prefix, ".gitignore");
     onRead(path);
-    for (const pattern of patternsIn(gitText(path, Deno.lstatSync), prefix)) patterns.push(pattern);
+    for (const pattern of patternsIn(textIfReadable(path, Deno.lstatSync), prefix)) {
+      patterns.push(pattern);
+    }
     prefix += `${name}/`;
   }
 
@@ -71,7 +74,7 @@ export function outerRules(
     // A getter, since the index can be large and matters only once a pattern matches.
     get tracked() {
       const hashBytes = config.get("extensions.objectformat") === "sha256" ? 32 : 20;
-      return trackedPaths(gitFile(index) ?? new Uint8Array(), hashBytes, prefix);
+      return trackedPaths(bytesIfReadable(index) ?? new Uint8Array(), hashBytes, prefix);
     },
   };
 }

@@ -1,7 +1,9 @@
 // Which paths git ignores. git_rules.ts finds the rules from outside a tree; this adds those inside.
 import { join } from "node:path";
-import { decodeText, withLf } from "../../base/text.ts";
+import { textIfReadable } from "../../base/optional_file.ts";
 import { IgnoreMatcher } from "./ignore_matcher.ts";
+
+export { textIfReadable as gitText };
 
 /** What holds for a folder before its own `.gitignore` is read. */
 export interface OuterRules {
@@ -21,20 +23,6 @@ export type RulesOf = (folder: string) => OuterRules;
 
 /** Folders of installed packages: public code, which an agent may need to look into. */
 const DEPENDENCIES = /^(node_modules|bower_components|site-packages|\.?venv|vendor|Pods)$/;
-
-/** A regular file's bytes. Like git, go on without one that cannot be read. */
-export function gitFile(path: string, stat = Deno.statSync): Uint8Array | undefined {
-  try {
-    return stat(path).isFile ? Deno.readFileSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-export function gitText(path: string, stat = Deno.statSync): string {
-  const bytes = gitFile(path, stat);
-  return bytes ? withLf(decodeText(bytes).text) : "";
-}
 
 function isPresent(path: string): boolean {
   try {
@@ -182,7 +170,7 @@ export class IgnoreRules {
   #withFileIn(folder: string, at: string): IgnoreRules {
     const { rulesOf, checkout, matcher, around } = this;
     // Like git, follow no symlink here.
-    const text = gitText(join(at, ".gitignore"), Deno.lstatSync);
+    const text = textIfReadable(join(at, ".gitignore"), Deno.lstatSync);
     if (!text) return this;
     const deeper = checkout.withFile(matcher, folder, text);
     return new IgnoreRules(rulesOf, checkout, deeper, around && around.#withFileIn(folder, at));
