@@ -2,6 +2,7 @@
 // time is done first, under the lock of each folder. Then come only renames, with nothing between them.
 import { dirname, join } from "node:path";
 import { CtxError, messageOf } from "../../base/errors.ts";
+import { explain } from "../../base/explain.ts";
 import { fillLike, lstatIfPresent, syncFolder, writeAtomic } from "../../base/files.ts";
 import { isInside, isMissing } from "../../base/paths.ts";
 import type { FileChange } from "../../core/events.ts";
@@ -82,7 +83,7 @@ async function lockFolder(steps: Step[], mode: number | undefined, held: Disposa
     if (steps.some(({ before }) => !before)) makeFolder(dirname(target), held);
     return held.use(await lockEdits(target, mode));
   } catch (error) {
-    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+    if (explain(error).code !== "not_writable") throw error;
     throw new CtxError("edit_refused", `cannot change ${path}: its folder is read-only`);
   }
 }

@@ -101,6 +101,7 @@ for (const [fault, cause] of Object.entries(FAULTS)) {
     }));
     const turns = [
       call("workspace.patch", { edits }),
+      // No file can be renamed onto another disk, full or not.
       call("workspace.move", { from: "dir", to: "out/dir" }),
       ...fault === "full" ? [] : [call("workspace.delete", { path: "out" })],
     ];
@@ -115,7 +116,10 @@ for (const [fault, cause] of Object.entries(FAULTS)) {
     await disk.spoil(fault);
     const calls = await p.calls(["--approve", "workspace_write"]);
     assert.deepEqual(calls.map(({ status }) => status), turns.map(() => "error"));
-    assert.match(calls[0].output, cause);
+    assert.match(
+      calls[0].output,
+      fault === "full" ? cause : /out\/b\.txt: its folder is read-only/,
+    );
     await disk.mend();
     assert.equal(await disk.sh("ls -A out; cat out/b.txt"), "b.txt\nold");
     assert.deepEqual(snapshot(p.root), before);
