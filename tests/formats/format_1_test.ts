@@ -1,23 +1,14 @@
 // Today's program, on copies of what the first release wrote. See ../fixtures/README.md.
 import assert from "node:assert/strict";
-import { join, relative } from "node:path";
-import { gunzipSync } from "node:zlib";
+import { join } from "node:path";
 import { fingerprint } from "../../lib/base/hash.ts";
 import { embeddingServer } from "../retrieval/embedding_server.ts";
-import { project, ROOT, snapshot } from "../support/project.ts";
+import { project, ROOT } from "../support/project.ts";
+import { unpacked } from "./support.ts";
 
 const FIXTURES = join(ROOT, "tests/fixtures/format-1");
 
-/** The files of one of the fixtures' folders, unpacked, by their paths under `to`. */
-function filesIn(name, to = ".") {
-  const folder = join(FIXTURES, name);
-  const paths = Object.keys(snapshot(folder)).filter((path) => Deno.statSync(path).isFile);
-  return Object.fromEntries(paths.map((path) => {
-    const bytes = Deno.readFileSync(path);
-    const copy = join(to, relative(folder, path));
-    return copy.endsWith(".gz") ? [copy.slice(0, -3), gunzipSync(bytes)] : [copy, bytes];
-  }));
-}
+const filesIn = (name, to) => unpacked(join(FIXTURES, name), to);
 
 function withJournal() {
   const p = project(filesIn("workspace"));

@@ -97,6 +97,7 @@ export function protectedServer({ client, needsScope } = {}) {
   const url = `${originOf(hosted)}/mcp`;
   return {
     url,
+    issuer,
     state,
     [Symbol.asyncDispose]: () => Promise.all([authority.shutdown(), hosted.shutdown()]),
   };
