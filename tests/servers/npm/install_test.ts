@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { VERSION } from "../../../lib/base/version.ts";
 import { blocksOf, commandsOf, follow, isTask } from "../../package/markdown.ts";
 import { agentFiles, binding, call } from "../../support/agents.ts";
-import { ROOT, snapshot } from "../../support/project.ts";
+import { project, ROOT, snapshot } from "../../support/project.ts";
 import { checkout, online } from "./checkout.ts";
 import { HARNESS, LIBRARY } from "./consumers.ts";
 import { checkLauncher } from "./launcher.ts";
@@ -35,6 +35,31 @@ async function mainJob(p, ctx) {
   const { stdout } = await p.exec(ctx, ask, { env });
   assert.match(stdout, /50 euros or more/);
   assert.match(stdout, /docs\/shipping\.md/);
+  await stagedJob(p, ctx, env);
+}
+
+/** A staged run with diff and apply, in a workspace of its own beside the project. */
+async function stagedJob(p, ctx, env) {
+  const turns = [
+    call("workspace.patch", { path: "a.txt", old_text: "old", new_text: "new" }),
+    "done",
+  ];
+  const fixer = { tools: ["workspace.patch"], permissions: { mode: "workspace-write" }, turns };
+  using other = project({ ...agentFiles({ fixer }), "a.txt": "old\n" });
+  const agent = async (...args) =>
+    (await p.exec(ctx, ["agent", ...args], { env, cwd: other.root })).stdout;
+  const { id } = JSON.parse(await agent("run", "fixer", "go", "--staged", "--json"));
+  assert.match(await agent("diff", id), /^-old\n\+new$/m);
+  assert.equal(other.read("a.txt"), "old\n");
+  await agent("apply", id);
+  assert.equal(other.read("a.txt"), "new\n");
+}
+
+function assertNotices(p) {
+  assert.match(
+    p.read("node_modules/context-harness/dist/THIRD_PARTY_NOTICES.txt"),
+    /^zod [^]*Permission is hereby granted/m,
+  );
 }
 
 Deno.test("the tarball", async (t) => {
@@ -61,6 +86,8 @@ Deno.test("the tarball", async (t) => {
     "runs the main job as a project's dependency",
     () => mainJob(app, binOf(app, "ctx")),
   );
+
+  await t.step("holds the notices of the code that it bundles", () => assertNotices(app));
 
   await t.step("names no path of the machine that built it, and no registry", async () => {
     const registry = new URL((await app.exec("npm", ["config", "get", "registry"])).stdout).host;
@@ -142,6 +169,7 @@ Deno.test("installed from a git URL, it runs the main job", async () => {
   using p = online(APP);
   await p.exec("npm", ["install", "--save-dev", `git+${pathToFileURL(source.root)}`]);
   await mainJob(p, binOf(p, "ctx"));
+  assertNotices(p);
   assert.equal(
     (await p.exec("npx", ["--no", "--", "ctx", "--version"])).stdout,
     `ctx ${VERSION}\n`,
