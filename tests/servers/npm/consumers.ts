@@ -8,7 +8,8 @@ const started: string[] = [];
 Deno.Command = class extends Deno.Command {
   constructor(program: string | URL, options?: Deno.CommandOptions) {
     super(program, options);
-    started.push(options?.args?.at(-1)?.split("/").at(-1) ?? "");
+    // A shell only watches that no program outlives this one.
+    if (program !== "/bin/sh") started.push(options?.args?.at(-1)?.split("/").at(-1) ?? "");
   }
 };
 
