@@ -3,8 +3,6 @@ import { join } from "node:path";
 import { textIfReadable } from "../../base/optional_file.ts";
 import { IgnoreMatcher } from "./ignore_matcher.ts";
 
-export { textIfReadable as gitText };
-
 /** What holds for a folder before its own `.gitignore` is read. */
 export interface OuterRules {
   /** The folder's path in its repository: empty, or ending in a slash. */

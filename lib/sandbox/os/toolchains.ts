@@ -1,8 +1,8 @@
 // What programs need to see outside the workspace: the system, and the toolchains on ctx's own PATH.
 // A binding's PATH has no say here, since a repository writes that.
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { textIfReadable } from "../../base/optional_file.ts";
 import { isSecretName, realPathIfVisible } from "../../base/paths.ts";
-import { gitText } from "../../retrieval/connectors/gitignore.ts";
 import type { Rule } from "./policy.ts";
 import { entriesOf, lstat, within } from "./tree.ts";
 
@@ -78,7 +78,7 @@ function hideRootsOwn(shown: Shown, folder: string): void {
  * to prove to be one, and only its interpreter and its own libraries are shown.
  */
 function addPythonOf(shown: Shown, environment: string, isTooWide: (folder: string) => boolean) {
-  const named = /^home\s*=\s*(\/.*)$/m.exec(gitText(join(environment, "pyvenv.cfg")))?.[1];
+  const named = /^home\s*=\s*(\/.*)$/m.exec(textIfReadable(join(environment, "pyvenv.cfg")))?.[1];
   const programs = named && realPathIfVisible(named.trim());
   if (!programs || basename(programs) !== "bin" || isTooWide(dirname(programs))) return;
   const lib = join(dirname(programs), "lib");

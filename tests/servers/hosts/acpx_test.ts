@@ -53,12 +53,12 @@ Deno.test("acpx cancels a program, and a later process goes on with the session"
   using p = workspace([hang, "second turn"]);
   const { stdout } = await p.script(`
     client sessions new
-    client --approve-all --ttl 0.2 --format json prompt go &
+    client --approve-all --ttl 3 --format json prompt go &
     until [ -e started ]; do sleep 0.1; done
     client cancel
     wait
     while pgrep -f 'serv[e] acp$' >/dev/null; do sleep 0.1; done
-    client --ttl 0.2 --format json prompt again`);
+    client --ttl 3 --format json prompt again`);
   assert.match(stdout, /"stopReason":"cancelled"[^]*"session\/(resume|load)"[^]*"end_turn"/);
   const [second, first] = await p.json(["agent", "history"]);
   assert.deepEqual([first.status, second.continues, second.output], [
