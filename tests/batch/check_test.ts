@@ -1,6 +1,7 @@
 // Cases that have a private copy, and the program that checks it.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import { sandboxTest } from "../sandbox/support.ts";
 import { mockChat } from "../support/mock_chat.ts";
 import { batchProject, inputOf, jsonl, numbered, on, turnsOf } from "./support.ts";
 
@@ -27,7 +28,7 @@ Deno.test("each staged case has its own copy, and leaves only its changes", asyn
   assert.match((await p.batch(["--key", "k"], { code: 2 })).error.message, /cases were staged/);
 });
 
-Deno.test("a check sees its case's files in the sandbox, and changes nothing", async () => {
+sandboxTest("a check sees its case's files in the sandbox, and changes nothing", async () => {
   await using mock = writer();
   const sh = (input, script) => ({ input, expect: { check: ["sh", "-c", script] } });
   const cases = [
