@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { writeAll } from "../base/files.ts";
 
 /** Where some bytes lie in a pack. */
 export interface Slot {
@@ -60,7 +61,7 @@ export class Pack implements Disposable {
 
   #write(bytes: Uint8Array, offset: number): void {
     this.#seek(offset);
-    for (let at = 0; at < bytes.length;) at += this.#file.writeSync(bytes.subarray(at));
+    writeAll(this.#file, bytes);
     this.#position = offset + bytes.length;
   }
 
