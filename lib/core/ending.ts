@@ -4,15 +4,20 @@ import type { EventBody, RunError } from "./events.ts";
 import { finished } from "./result.ts";
 import { type RunState, subtree, uncertainCall } from "./state.ts";
 
-/** Failures that the same journal would only meet again. Any other may pass, so it can resume. */
+/** Failures that a resume would only meet again. A run that fails in any other way can resume. */
 const FINAL = ["refusal", "invalid_output", "preparation_denied"];
 
-/** A child's model could not take its task. The parent is told, and can try something else. */
-const FINAL_IN_A_CHILD = ["output_cut_off", "context_overflow", "provider_rejected"];
+const TASK_TOO_LARGE = ["output_cut_off", "context_overflow"];
 
-export function failure(state: RunState, { code, message, hint }: RunError): EventBody {
+/**
+ * The event for a failure. When a child fails because of its task (too large, or `filtered` by the
+ * provider), it ends, so that its parent can give another. A fault that only the operator can mend,
+ * such as a retired model, stops the whole tree until it is resumed.
+ */
+export function failure(state: RunState, error: RunError, filtered = false): EventBody {
+  const { code, message, hint } = error;
   const final = FINAL.includes(code) || isBudgetCode(code) ||
-    (state.parent !== undefined && FINAL_IN_A_CHILD.includes(code));
+    (state.parent !== undefined && (filtered || TASK_TOO_LARGE.includes(code)));
   return { type: "run_failed", code, message, hint, resumable: !final };
 }
 

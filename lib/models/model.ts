@@ -112,9 +112,8 @@ export type ModelSettings = ModelConfig & { alias: string };
 export type ModelProvider = (settings: ModelSettings) => Model | Promise<Model>;
 
 /**
- * Why a model call failed, after any retries. A run that failed on `provider_unavailable`,
- * `provider_auth` or `provider_quota` can be resumed; `context_overflow` makes it shorten the
- * conversation and ask again.
+ * Why a model call failed, after any retries. On `context_overflow` the run shortens the conversation
+ * and asks again. On any other it fails, and can be resumed.
  */
 export type ModelErrorCode =
   | "provider_unavailable"
@@ -127,8 +126,15 @@ export type ModelErrorCode =
 export class ModelError extends CtxError {
   override name = "ModelError";
   declare readonly code: ModelErrorCode;
+  /** Whether a content filter refused the request. A child then ends, and its parent is told. */
+  readonly filtered: boolean;
 
-  constructor(code: ModelErrorCode, message: string, details: ErrorDetails = {}) {
+  constructor(
+    code: ModelErrorCode,
+    message: string,
+    details: ErrorDetails & { filtered?: boolean } = {},
+  ) {
     super(code, message, details);
+    this.filtered = details.filtered ?? false;
   }
 }

@@ -65,6 +65,10 @@ export class Playback {
   /** The record has nothing more: the run fails as it did then, or the replay is over. */
   #ended(runId: string): unknown {
     const { final, status, error } = this.#playing.get(runId) ?? {};
+    if (final && error?.code === "provider_rejected") {
+      // Only a filtered request ends a child for good, as this one was ended.
+      return new ModelError(error.code, error.message, { ...error, filtered: true });
+    }
     if (final && status === "failed") return new CtxError(error!.code, error!.message, error);
     this.#stop.abort();
     return this.signal.reason;

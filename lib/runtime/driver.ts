@@ -8,6 +8,7 @@ import { budgetError } from "../core/budgets.ts";
 import { failure } from "../core/ending.ts";
 import type { EventBody } from "../core/events.ts";
 import { next } from "../core/next.ts";
+import { ModelError } from "../models/model.ts";
 import { type ActiveRun, Stopped } from "./active_run.ts";
 import { awaitDecision } from "./approvals.ts";
 import { askModel } from "./ask_model.ts";
@@ -57,7 +58,8 @@ function stopEvent({ state, session: { redact } }: ActiveRun, reason: unknown): 
       : { type: "run_cancelled", by };
   }
   const { code, message, hint } = explain(reason);
-  return failure(state, { code, message: redact(message), hint: hint && redact(hint) });
+  const error = { code, message: redact(message), hint: hint && redact(hint) };
+  return failure(state, error, reason instanceof ModelError && reason.filtered);
 }
 
 /** Drives a run until it stops, and commits how. */

@@ -124,18 +124,27 @@ Deno.test("delegation stops four levels down", async () => {
   assert.match((await p.inspect(runs.at(-1))).tool_invocations[0].output, /at most 4 levels/);
 });
 
-Deno.test("a child's provider outage fails the tree, which then resumes", async () => {
-  let down = true;
-  await using mock = mockResponses(() => down ? { fault: 500 } : { text: "child done" });
+Deno.test("a child's outage or retired model stops the tree; a filter is its call's error", async () => {
+  let fault = 500;
+  await using mock = mockResponses(() => fault ? { fault } : { text: "child done" });
   using p = agentProject({
     parent: parentOf("child"),
     child: { model: { provider: "openai", model: "m", base_url: mock.url, max_retries: 0 } },
   });
   const run = await p.go([], { code: 1 });
-  down = false;
+  fault = { status: 404, code: "model_not_found", message: "The model m does not exist" };
+  const { error } = await p.resume(run, [], { code: 1 });
+  assert.equal(error.code, "provider_rejected");
+  assert.match(error.hint, /"m" is retired/);
+  fault = undefined;
   await p.resume(run);
   assert.deepEqual((await p.json(["agent", "history"])).map(({ output }) => output), [
     "parent done",
     "child done",
   ]);
+
+  fault = { status: 400, code: "content_policy_violation", message: "flagged" };
+  const filtered = await p.go();
+  assert.match((await p.inspect(filtered)).tool_invocations[0].output, /child failed: .*flagged/);
+  assert.match((await p.ok(["agent", "replay", filtered.id])).stdout, /matches/);
 });

@@ -115,7 +115,7 @@ Deno.test("shortened results, an overflow and a failed child replay as they happ
   const failures = [undefined, "context_overflow", "provider_rejected"];
   const respond = () => {
     const code = failures.shift();
-    if (code) return Promise.reject(new ModelError(code, "no"));
+    if (code) return Promise.reject(new ModelError(code, "no", { filtered: true }));
     return Promise.resolve({ text: "", calls, stop: "end", usage });
   };
   const library = openWorkspace({ ...locationsOf(p), providers: { failing: () => ({ respond }) } });

@@ -19,7 +19,7 @@ export class Rejection extends ModelError {
   constructor(
     code: ModelErrorCode,
     message: string,
-    details: { hint: string; said: string; unexplained?: boolean },
+    details: { hint: string; said: string; unexplained?: boolean; filtered?: boolean },
   ) {
     super(code, message, details);
     this.said = details.said;
@@ -166,5 +166,6 @@ export function providerError(server: Server, body: unknown, response?: Head): C
     hint: hint ?? `check that the model supports tools and the settings in ${table}`,
     said,
     unexplained: !hint,
+    filtered: FILTERED.test(whole),
   });
 }
