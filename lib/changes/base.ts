@@ -16,7 +16,7 @@ import {
   modeOf,
   readContent,
 } from "./content.ts";
-import type { Slot } from "./pack.ts";
+import type { Pack, Slot } from "./pack.ts";
 import { type Snapshot, stampOf } from "./snapshot.ts";
 import type { Copied, Spare } from "./spare.ts";
 import type { Listing } from "./walk.ts";
@@ -45,6 +45,23 @@ export function decodeBase(bytes: Uint8Array): Base {
   } catch (cause) {
     throw new CtxError("damaged_run", "the list of the run's base files is damaged", { cause });
   }
+}
+
+/** The base that these files of `root` would make. With `pack`, their bytes are added to it. */
+export function readBase(root: string, files: readonly string[], pack?: Pack): Base {
+  return files.flatMap((path): Base => {
+    try {
+      const info = Deno.lstatSync(`${root}/${path}`);
+      if (info.size > MAX_FILE_BYTES) return [[path, modeOf(info), info.size, ""]];
+      const { bytes, mode } = readContent(`${root}/${path}`, info);
+      pack?.add(bytes);
+      return [[path, mode, bytes.length, shortHash(bytes)]];
+    } catch (error) {
+      const isClosed = error instanceof Deno.errors.PermissionDenied;
+      if (isClosed || isUnspellable(path, error) || isMissing(error)) return [];
+      throw error;
+    }
+  });
 }
 
 /**

@@ -15,7 +15,8 @@ import { isClear } from "../sandbox/os/staged.ts";
 import { copyMissing, removeTree } from "../sandbox/os/tree.ts";
 import type { Fence } from "../tools/files/fence.ts";
 import { backUp } from "./backup.ts";
-import { type Base, copyBase, encodeBase } from "./base.ts";
+import { type Base, copyBase, encodeBase, readBase } from "./base.ts";
+import { foldersOf } from "./content.ts";
 import { Ignored } from "./ignored.ts";
 import { MaskedPack } from "./masked_pack.ts";
 import { packedSize, type ReadBlob, rebuild } from "./rebuild.ts";
@@ -74,6 +75,26 @@ export function inheritCopy(from: string, to: string, takeTree: boolean): void {
 
 function maskedBy({ secrets }: CopySite): Uint8Array[] {
   return [...spellingsOf(secrets).values()].flat();
+}
+
+/**
+ * The base for an inherited copy: `earlier` itself, unless the workspace has changed in a file that
+ * `steps` leave alone. Then it is today's, and has a pack of its own.
+ */
+export function renewBase(site: CopySite, earlier: Base, steps: readonly FileChange[]): Base {
+  const own = new Map(steps.map(({ path, after }) => [path, after]));
+  const ownFolders = new Set([...own].flatMap(([path, after]) => after ? foldersOf(path) : []));
+  const isOther = (path: string) =>
+    !own.has(path) && !ownFolders.has(path) && !foldersOf(path).some((at) => own.get(at));
+  const { files } = new Walker(site.workspace).list();
+  const others = earlier.filter(([path]) => isOther(path));
+  const { root } = site.fence;
+  if (JSON.stringify(readBase(root, files.filter(isOther))) === JSON.stringify(others)) {
+    return earlier;
+  }
+  for (const name of [PACK_FILE, STAMPS_FILE]) removeTree(join(site.folder, name));
+  using pack = new MaskedPack(join(site.folder, PACK_FILE), 0, maskedBy(site));
+  return readBase(root, files.filter((path) => own.has(path) || isOther(path)), pack);
 }
 
 export class PrivateCopy implements Disposable {

@@ -2,8 +2,9 @@
 import { InputError } from "../base/errors.ts";
 import { realPathIfVisible } from "../base/paths.ts";
 import { secretForms } from "../base/secrets.ts";
+import { appliedIn, noteApplied } from "../changes/catch_up.ts";
 import { isSameBytes } from "../changes/content.ts";
-import { blobReader, sealedBlob } from "../changes/copies.ts";
+import { blobReader, copyFolder, sealedBlob } from "../changes/copies.ts";
 import { type LastingEffect, lastingEffects, mayHaveWrittenIgnored } from "../changes/effects.ts";
 import { type FileDiff, fileDiffs, fingerprintOf } from "../changes/review.ts";
 import { wholeFence } from "../changes/rules.ts";
@@ -201,6 +202,12 @@ async function carry(host: Host, id: string, verb: "apply" | "undo", options: Ap
       if (!(error instanceof Overtaken)) throw error;
       const conflicts = [{ path: error.path, why: "it changed meanwhile" }];
       requireClear(verb, state.id, { refused: [], conflicts });
+    }
+    if (isStaged(state) && !options.dryRun) {
+      const folder = copyFolder(workspace, rootId);
+      const applied = appliedIn(folder);
+      for (const { path, after } of changes) applied.set(path, held ? undefined : after);
+      noteApplied(folder, applied);
     }
     return {
       run_id: state.id,

@@ -1,22 +1,25 @@
 // Giving a tree of runs its private copy: a new one, or the one that its journal describes.
+import { join } from "node:path";
+import { lstatIfPresent } from "../base/files.ts";
+import { digest } from "../base/hash.ts";
 import { count, oneLine } from "../base/text.ts";
-import { decodeBase } from "../changes/base.ts";
+import { decodeBase, encodeBase } from "../changes/base.ts";
+import { appliedIn, catchUp, noteApplied } from "../changes/catch_up.ts";
 import { blobReader, copyFolder, removeCopy, sealedBlob } from "../changes/copies.ts";
-import { type CopySite, inheritCopy, PrivateCopy } from "../changes/copy.ts";
+import { type CopySite, inheritCopy, PrivateCopy, renewBase } from "../changes/copy.ts";
 import { wholeFence } from "../changes/rules.ts";
 import { excessOf } from "../changes/snapshot.ts";
-import { offerTree } from "../changes/spare.ts";
+import { offerTree, PACK_FILE } from "../changes/spare.ts";
 import { runsDir } from "../config/state_dir.ts";
 import { joined, touchedBy, touchedUntil } from "../core/changes.ts";
 import type { FileChange } from "../core/events.ts";
 import { rootOf, type RunState, subtree } from "../core/state.ts";
-import type { Lease } from "../journal/journal.ts";
 import { requireGrants } from "../sandbox/grants.ts";
 import { requireEnded } from "../sandbox/running.ts";
 import { protectedPaths } from "../tools/files/protected_paths.ts";
 import type { DriveOptions } from "./options.ts";
 import type { OwnedTree } from "./owned_tree.ts";
-import { keep } from "./results.ts";
+import { keep, keepEdits } from "./results.ts";
 import type { Session } from "./session.ts";
 import { stagedTools } from "./staged_tools.ts";
 import { copyWatch, keepChanges } from "./watch_copy.ts";
@@ -27,21 +30,6 @@ function siteOf({ site, secrets }: Session, id: string, signal?: AbortSignal): C
   requireGrants([{ kind: "read", target: workspace.root, why: "copies the workspace" }]);
   const fence = wholeFence(workspace, protectedPaths(site));
   return { folder: copyFolder(workspace, id), workspace, fence, secrets, signal };
-}
-
-/** The copy of the tree `id` as `base` after `steps`. The caller owns the tree, and rolls it back. */
-async function openCopy(
-  session: Session,
-  lease: Lease,
-  id: string,
-  { base, steps }: { base: string; steps: readonly FileChange[] },
-): Promise<PrivateCopy> {
-  const read = blobReader(lease, session.secrets);
-  return await PrivateCopy.open(siteOf(session, id), {
-    base: decodeBase(await read(base)),
-    steps,
-    read,
-  });
 }
 
 /** Offers an ended run's copy to the next staged run, or deletes it if nobody will need it. */
@@ -83,32 +71,63 @@ async function workplaceOn(
   };
 }
 
-/** A copy for a new tree: of the workspace, or of the files as a staged run had them at an event. */
-export async function stageNew(
+/**
+ * The changes that a staged run had made by its event `sequence`, on today's workspace. A fork has
+ * them on the files that the run began with, as long as this machine has those.
+ */
+async function stageFollowUp(
   { session, tree, id }: NewTree,
-  from: { state: RunState; sequence: number } | undefined,
-  { signal, onProgress }: DriveOptions,
+  { state, sequence, steps }: { state: RunState; sequence: number; steps: FileChange[] },
+  { onProgress }: DriveOptions,
 ): Promise<Workplace> {
+  const earlier = rootOf(state);
+  const [site, from] = [siteOf(session, id), copyFolder(session.site.workspace, earlier.id)];
+  const stored = blobReader(tree.lease, session.secrets);
+  const isFork = state !== earlier || sequence < earlier.events.length - 1;
+  // A fork must not find what the later calls wrote to ignored folders, or what was applied of them.
+  inheritCopy(from, site.folder, earlier.final && !isFork);
+  const staysBehind = isFork && lstatIfPresent(join(site.folder, PACK_FILE));
+  const { kept, edits, clashes, applied } = staysBehind
+    ? { kept: steps, edits: [], clashes: [], applied: new Map() }
+    : await catchUp(site.fence, steps, appliedIn(from), stored);
+  if (clashes.length) {
+    const message = "your edits conflict with the staged changes, so the private copy lacks them";
+    onProgress?.({ type: "warning", message: `${message}: ${oneLine(clashes.join(", "), 300)}` });
+  }
+  for (const hash of kept.flatMap(({ before, after }) => [before, after])) {
+    const sealed = hash && await sealedBlob(tree.lease, hash);
+    if (sealed) tree.keep(hash, () => sealed);
+  }
+  const carried = [...kept, ...keepEdits({ tree, session }, edits)];
+  noteApplied(site.folder, applied);
+  const old = decodeBase(await stored(earlier.start.staged!.base));
+  const base = staysBehind ? old : renewBase(site, old, carried);
+  // The merged files reach the journal only with the run's first event.
+  const merged = new Map(edits.map(({ after }) => [after?.hash, after?.bytes]));
+  const read = async (hash: string) => merged.get(hash) ?? await stored(hash);
+  const bytes = encodeBase(base);
+  const hash = keep({ tree, session }, { bytes, hash: await digest(bytes) });
+  const copy = await PrivateCopy.open(site, { base, steps: carried, read });
+  const place = await workplaceOn(session, copy, () => copy.rollBack());
+  return { ...place, staged: { base: hash, carried } };
+}
+
+/** A copy for a new tree. It has the changes of the staged run that it goes on `from`, if any. */
+export async function stageNew(
+  starting: NewTree,
+  from: { state: RunState; sequence: number } | undefined,
+  options: DriveOptions,
+): Promise<Workplace> {
+  const [{ session, tree, id }, { signal, onProgress }] = [starting, options];
   const { workspace } = session.site;
-  const earlier = from && rootOf(from.state);
-  const carried = from
-    ? [...earlier!.start.staged!.carried ?? [], ...joined(touchedUntil(from.state, from.sequence))]
+  const steps = from
+    ? [
+      ...rootOf(from.state).start.staged!.carried ?? [],
+      ...joined(touchedUntil(from.state, from.sequence)),
+    ]
     : [];
   try {
-    if (earlier && carried.length) {
-      const { base } = earlier.start.staged!;
-      for (const hash of [base, ...carried.flatMap(({ before, after }) => [before, after])]) {
-        const sealed = hash && await sealedBlob(tree.lease, hash);
-        if (sealed) tree.keep(hash, () => sealed);
-      }
-      // A fork must not find what the later calls wrote to ignored folders.
-      const isNext = earlier.final && from.state === earlier &&
-        from.sequence >= earlier.events.length - 1;
-      inheritCopy(copyFolder(workspace, earlier.id), copyFolder(workspace, id), isNext);
-      const copy = await openCopy(session, tree.lease, id, { base, steps: carried });
-      const place = await workplaceOn(session, copy, () => copy.rollBack());
-      return { ...place, staged: { base, carried } };
-    }
+    if (from && steps.length) return await stageFollowUp(starting, { ...from, steps }, options);
     const { copy, base, unread } = await PrivateCopy.create(siteOf(session, id, signal));
     const place = await workplaceOn(session, copy, () => {});
     if (unread.length) {
@@ -129,8 +148,9 @@ export async function stageAgain(
   root: RunState,
 ): Promise<Workplace> {
   const steps = touchedBy(root);
-  const { base } = root.start.staged!;
-  const copy = await openCopy(session, tree.lease, root.id, { base, steps });
+  const read = blobReader(tree.lease, session.secrets);
+  const base = decodeBase(await read(root.start.staged!.base));
+  const copy = await PrivateCopy.open(siteOf(session, root.id), { base, steps, read });
   return await workplaceOn(session, copy, async () => {
     const last = copy.lastCall();
     const state = subtree(root).find(({ id }) => id === last?.runId);

@@ -335,6 +335,34 @@ Deno.test("a follow-up goes on from a staged run's files, also once those were a
   assert.equal(new Set(packs.map(({ ino }) => ino)).size, 1, "they share the base's bytes");
 });
 
+Deno.test("a follow-up has the user's later edits, merged with the staged ones where they fit", async () => {
+  const names = ["merged", "clash", "made", "other", "new/file"];
+  const turns = [
+    ...[patch("merged", "1", "one"), patch("clash", "1", "one"), write("made", "draft\n"), "first"],
+    outside(`cat ${names.join(" ")} > all; test ! -e gone`),
+  ];
+  using p = fixer(turns, { merged: "1\n2\n3\n", clash: "1\n", other: "old\n", gone: "" });
+  const first = await p.stage();
+  await p.ok(["agent", "apply", first.id, "--skip", "merged", "--skip", "clash"]);
+  p.write({ merged: "1\n2\nmine\n", clash: "uno\n", made: "reworded\n", other: "later\n" });
+  await p.sh("rm gone; mkdir new; echo added > new/file");
+  const { stdout, stderr } = await p.ok([
+    "agent",
+    "continue",
+    first.id,
+    "go",
+    "--json",
+    ...OUTSIDE,
+  ]);
+  const second = JSON.parse(stdout);
+  assert.match(stderr, /your edits conflict with the staged changes.*: clash$/m);
+  assert.deepEqual(listed(second), ["added all", "modified clash", "modified merged"]);
+  await p.ok(["agent", "apply", second.id, "--skip", "clash"]);
+  assert.equal(p.read("all"), "one\n2\nmine\none\nreworded\nlater\nadded\n");
+  await p.ok(["agent", "undo", second.id, "--skip", "clash"]);
+  assert.deepEqual([p.read("merged"), p.read("made")], ["1\n2\nmine\n", "reworded\n"]);
+});
+
 Deno.test("what git ignored stays closed to a staged run that changes the rules", async () => {
   const turns = [
     call("workspace.delete", { path: ".gitignore" }),
@@ -360,7 +388,7 @@ Deno.test("an ended run's copy holds no secret, and a follow-up has the files wh
   p.env.TOKEN = secret;
   const first = await p.stage();
   assert.ok(!Object.values(snapshot(p.stateDir)).join().includes(secret));
-  p.write({ "old.ini": "edited since" });
+  p.write({ "new.ini": secret });
   const second = await p.json(["agent", "continue", first.id, "more", ...OUTSIDE]);
   assert.ok(!Object.values(snapshot(p.stateDir)).join().includes(secret));
   await p.apply(second);
