@@ -1,8 +1,8 @@
 // Which files of a tree count as its content: all but what git ignores, and what no tool may read.
 import { isMissing, isSecretName } from "../base/paths.ts";
 import type { Workspace } from "../config/workspace.ts";
-import { outerRules } from "../retrieval/connectors/git_rules.ts";
-import { IgnoreRules, type OuterRules, type RulesOf } from "../retrieval/connectors/gitignore.ts";
+import { outerRules } from "../git/outer_rules.ts";
+import { IgnoreRules, type OuterRules, type RulesOf } from "../git/ignore.ts";
 import { EDIT_TEMPORARY } from "../tools/files/fence.ts";
 import { COARSE_MS, foldersOf } from "./content.ts";
 import { hiddenTest, wholeFence } from "./rules.ts";

@@ -14,7 +14,7 @@ export interface Locations {
   journalUrl?: string;
   /** The variables that place the continual harness, with their values. */
   harnessEnv?: Readonly<Record<string, string | undefined>>;
-  /** The variables that place git's own config, with their values. */
+  /** The variables that place git's own config and the repository, with their values. */
   gitEnv?: Readonly<Record<string, string | undefined>>;
   /** Variables that could have placed the config or the state elsewhere, but that Deno hides. */
   hidden?: readonly string[];
@@ -41,6 +41,9 @@ export const GIT_VARIABLES: readonly string[] = [
   "GIT_CONFIG_NOSYSTEM",
 ];
 
+/** The variables by which git finds a repository, as in a hook or for a bare one's working tree. */
+const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+
 /** The variables that {@link findLocations} reads. */
 export const LOCATION_VARIABLES: readonly string[] = [
   "CTX_CONFIG",
@@ -48,7 +51,7 @@ export const LOCATION_VARIABLES: readonly string[] = [
   "CTX_STATE_DIR",
   "XDG_STATE_HOME",
   JOURNAL_VARIABLE,
-  ...new Set([...GIT_VARIABLES, ...HARNESS_VARIABLES]),
+  ...new Set([...GIT_VARIABLES, ...REPOSITORY_VARIABLES, ...HARNESS_VARIABLES]),
 ];
 
 function valuesOf(names: readonly string[]): Record<string, string | undefined> {
@@ -76,8 +79,10 @@ export function findLocations(given: Partial<Locations> = {}): Locations {
     stateDir: absolute(given.stateDir ?? folder("CTX_STATE_DIR", "XDG_STATE_HOME", ".local/state")),
     journalUrl: given.journalUrl ?? read(JOURNAL_VARIABLE),
     harnessEnv: given.harnessEnv ?? valuesOf(HARNESS_VARIABLES),
-    gitEnv: given.gitEnv ??
-      { ...valuesOf(GIT_VARIABLES), HOME: optionalEnv("HOME") ?? optionalEnv("USERPROFILE") },
+    gitEnv: given.gitEnv ?? {
+      ...valuesOf([...GIT_VARIABLES, ...REPOSITORY_VARIABLES]),
+      HOME: optionalEnv("HOME") ?? optionalEnv("USERPROFILE"),
+    },
     hidden: [...hidden],
   };
 }

@@ -10,7 +10,7 @@ import { LOCATION_VARIABLES } from "../config/locations.ts";
 import { HOSTNAME_FILE, MACHINE_VARIABLES, TRACE_VARIABLES } from "../config/operator.ts";
 import { consentFile, loginsDir, runsDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
-import { outerRules } from "../retrieval/connectors/git_rules.ts";
+import { outerRules } from "../git/outer_rules.ts";
 import { ANY, type Grant, netTarget } from "../sandbox/grants.ts";
 import { promptGrants, sourcesOf } from "./bind_prompt.ts";
 import { promptFolders, promptLinks } from "./check_prompt.ts";

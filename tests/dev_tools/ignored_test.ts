@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import ignore from "ignore";
 import { sleep } from "../../lib/base/async.ts";
-import { IgnoreMatcher } from "../../lib/retrieval/connectors/ignore_matcher.ts";
+import { IgnoreMatcher } from "../../lib/git/matcher.ts";
 import { IgnoredFiles } from "../../lib/tools/files/ignored.ts";
 import { whileUnchanged } from "../../lib/tools/files/while_unchanged.ts";
 import { project } from "../support/project.ts";

@@ -1,8 +1,8 @@
 // The walk against git itself.
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { outerRules } from "../../lib/retrieval/connectors/git_rules.ts";
-import { isIgnored } from "../../lib/retrieval/connectors/gitignore.ts";
+import { outerRules } from "../../lib/git/outer_rules.ts";
+import { isIgnored } from "../../lib/git/ignore.ts";
 import { walkFiles } from "../../lib/retrieval/connectors/walk.ts";
 import { project } from "../support/project.ts";
 import { random } from "../support/random.ts";
@@ -16,7 +16,7 @@ function repository(files) {
     return result.stdout.split("\0").filter(Boolean);
   };
   const rulesOf = (root) => (folder) =>
-    outerRules({ root: p.path(root), locations: { gitEnv: p.env } }, folder);
+    outerRules({ root: p.path(root), locations: { cwd: p.root, gitEnv: p.env } }, folder);
   return Object.assign(p, {
     git,
     rulesOf,
@@ -154,6 +154,90 @@ Deno.test("worktrees, submodules and nested repositories each have their own rul
   await p.git(["worktree", "add", "-q", "../tree"]);
   p.write({ ".git/info/exclude": "mine\n.gitmodules", "../tree/mine": "" });
   assert.deepEqual(p.walk("../tree"), [".gitmodules"]);
+});
+
+/** Asserts that a walk of `root` finds what git lists there, and gives that. */
+async function agreed(p, root = ".") {
+  const listed = await p.git(
+    ["ls-files", "-z", "--cached", "--others", "--exclude-standard"],
+    root,
+  );
+  const walked = p.walk(root);
+  assert.deepEqual(walked, listed.filter((path) => p.exists(join(root, path))).sort());
+  return walked;
+}
+
+Deno.test("a split index counts with its shared half, less what has left it", async () => {
+  const files = Array.from({ length: 400 }, (_, n) => `d/${String(n).padStart(3, "0")}.log`);
+  const { next } = random(5);
+  for (const [version, format] of [[2, "sha1"], [4, "sha256"]]) {
+    using p = repository({
+      ...Object.fromEntries(files.map((path) => [path, ""])),
+      ".gitignore": "*.log",
+      "../home/.gitconfig": `[core]\nsplitIndex\n[splitIndex]\nmaxPercentChange = 100
+        [index]\nversion = ${version}`,
+    });
+    await p.git(["init", "-q", `--object-format=${format}`]);
+    await p.git(["add", "-f", ...files.slice(0, 390)]);
+    await p.git(["update-index", "--split-index"]);
+    assert.equal((await agreed(p)).length, 391);
+    const gone = files.filter((_, n) => n > 50 && n < 200 || n > 330 && n < 390 && next() < 0.3);
+    await p.git(["rm", "-q", "--cached", ...gone]);
+    p.write({ [files[0]]: "changed" });
+    await p.git(["add", "-f", files[0], files[399]]);
+    assert.equal((await agreed(p, "d")).length, 391 - gone.length);
+  }
+});
+
+Deno.test("a sparse checkout obeys the ignore files that it leaves off the disk", async () => {
+  const rules = Array.from({ length: 300 }, (_, n) => `name-${n}\n`).join("");
+  const setUps = [
+    [["--cone", "--no-sparse-index", "in"]],
+    [["--cone", "--sparse-index", "in"]],
+    [["--cone", "--sparse-index", "in"], ["repack", "-adq"]],
+    [["--no-cone", "/in/"], ["-c", "repack.useDeltaBaseOffset=false", "repack", "-adq"]],
+  ];
+  for (const [sparse, pack] of setUps) {
+    using p = repository({
+      ...{ ".gitignore": "*.log", "in/a": "", "out/deep/kept.log": "" },
+      // Git stores the shorter of two such texts as a delta.
+      ...{ "out/deep/.gitignore": `${rules}mine`, "out/.gitignore": `${rules}${rules}other` },
+    });
+    await p.git(["init", "-q"]);
+    await p.git(["add", "-f", "."]);
+    await p.git(["commit", "-qm", "x"]);
+    if (pack) await p.git(pack);
+    await p.git(["sparse-checkout", "set", ...sparse]);
+    const added = ["in/b.log", "out/other", "out/deep/mine", "out/deep/kept.log", "out/deep/new"];
+    p.write(Object.fromEntries(added.map((path) => [path, ""])));
+    assert.deepEqual(p.walk("out/deep"), ["kept.log", "new"], sparse.join(" "));
+    assert.ok(!(await agreed(p)).includes("in/b.log"));
+  }
+});
+
+Deno.test("git's variables choose the repository, the working tree and the index", async () => {
+  using p = repository({ "s/a.log": "", "s/b.log": "", "s/mine": "", ".gitignore": "*.log" });
+  const plain = p.env;
+  await p.git(["init", "-q", "--bare", "../bare"]);
+  p.write({ "../bare/info/exclude": "/s/mine" });
+  p.env = { ...plain, GIT_DIR: p.path("../bare"), GIT_WORK_TREE: p.root };
+  await p.git(["add", "-f", "s/a.log"]);
+  assert.deepEqual(await agreed(p, "s"), ["a.log"]);
+  await p.git(["config", "core.bare", "false"]);
+  p.env = { ...plain, GIT_DIR: "../bare" };
+  assert.deepEqual(await agreed(p), [".gitignore", "s/a.log"]);
+
+  p.env = plain;
+  await p.git(["init", "-q"]);
+  await p.git(["add", "-f", "s/a.log"]);
+  p.env = { ...plain, GIT_INDEX_FILE: ".git/next" };
+  await p.git(["add", "-f", "s/b.log"]);
+  assert.deepEqual(await agreed(p, "s"), ["b.log", "mine"]);
+  p.write({ ".ctx/config.toml": '[connectors.filesystem.s]\nroot = "s"', "s/b.log": "zebra" });
+  p.write({ "s/a.log": "zebra" });
+  await p.ok(["sync"]);
+  const { stdout } = await p.ok(["search", "zebra"]);
+  assert.deepEqual([stdout.includes("a.log"), stdout.includes("b.log")], [false, true]);
 });
 
 Deno.test("a root that is itself ignored is walked, under the other rules", async () => {

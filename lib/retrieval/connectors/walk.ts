@@ -1,6 +1,6 @@
 import { join, sep } from "node:path";
 import { isMissing } from "../../base/paths.ts";
-import { IgnoreRules, type RulesOf } from "./gitignore.ts";
+import { IgnoreRules, type RulesOf } from "../../git/ignore.ts";
 
 /** A regular file that a walk found. */
 export interface WalkedFile {

@@ -6,7 +6,7 @@ import picomatch from "picomatch/posix.js";
 import { CtxError } from "../../base/errors.ts";
 import { isInside, isSecretName, portablePath, realPath, spelledOnDisk } from "../../base/paths.ts";
 import type { FileScope } from "./scope.ts";
-import type { OuterRules } from "../../retrieval/connectors/gitignore.ts";
+import type { OuterRules } from "../../git/ignore.ts";
 
 /** A tool's scope, and the places inside it that are off limits. All paths are real. */
 export interface Fence extends FileScope {

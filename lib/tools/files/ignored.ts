@@ -5,8 +5,8 @@ import { CtxError } from "../../base/errors.ts";
 import { lstatIfPresent } from "../../base/files.ts";
 import { isInside, portablePath } from "../../base/paths.ts";
 import type { Workspace } from "../../config/workspace.ts";
-import { outerRules } from "../../retrieval/connectors/git_rules.ts";
-import { IgnoreRules, type OuterRules } from "../../retrieval/connectors/gitignore.ts";
+import { outerRules } from "../../git/outer_rules.ts";
+import { IgnoreRules, type OuterRules } from "../../git/ignore.ts";
 import { walkFiles } from "../../retrieval/connectors/walk.ts";
 import {
   type Access,
@@ -34,8 +34,8 @@ export class IgnoredFiles {
   #outerRules(top: string): OuterRules {
     return this.#outer.getOrInsertComputed(top, () => {
       let kept: OuterRules | undefined;
-      const textOf = ({ prefix, ignoreCase, patterns }: OuterRules) =>
-        JSON.stringify([prefix, ignoreCase, patterns]);
+      const textOf = ({ prefix, ignoreCase, patterns, standIns }: OuterRules) =>
+        JSON.stringify([prefix, ignoreCase, patterns, standIns]);
       return whileUnchanged((restsOn) => {
         const rules = outerRules(this.workspace, top, restsOn);
         if (!kept || textOf(kept) !== textOf(rules)) return kept = rules;

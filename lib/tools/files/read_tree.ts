@@ -5,7 +5,7 @@ import { CtxError } from "../../base/errors.ts";
 import { statIfPresent } from "../../base/files.ts";
 import { portablePath } from "../../base/paths.ts";
 import { count } from "../../base/text.ts";
-import { isIgnored, type RulesOf } from "../../retrieval/connectors/gitignore.ts";
+import { isIgnored, type RulesOf } from "../../git/ignore.ts";
 import { type WalkedFile, walkFiles } from "../../retrieval/connectors/walk.ts";
 import type { ToolResult } from "../backend.ts";
 import { fittingLines, shownPath, someOf } from "../output.ts";

@@ -1,7 +1,7 @@
-// Which paths git ignores. git_rules.ts finds the rules from outside a tree; this adds those inside.
+// Which paths git ignores. outer_rules.ts finds the rules from outside a tree; this adds those inside.
 import { join } from "node:path";
-import { textIfReadable } from "../../base/optional_file.ts";
-import { IgnoreMatcher } from "./ignore_matcher.ts";
+import { textIfReadable } from "../base/optional_file.ts";
+import { IgnoreMatcher } from "./matcher.ts";
 
 /** What holds for a folder before its own `.gitignore` is read. */
 export interface OuterRules {
@@ -11,6 +11,8 @@ export interface OuterRules {
   patterns: string[];
   /** More patterns, which no `!` takes back: what was ignored when a staged run began. */
   closed?: string[];
+  /** Texts that stand for a `.gitignore` on disk, by its folder as `prefix` would spell it. */
+  standIns?: Record<string, string>;
   ignoreCase: boolean;
   /** The tracked paths below the folder, each ending in a NUL. Git ignores none of them. */
   tracked: string;
@@ -22,7 +24,7 @@ export type RulesOf = (folder: string) => OuterRules;
 /** Folders of installed packages: public code, which an agent may need to look into. */
 const DEPENDENCIES = /^(node_modules|bower_components|site-packages|\.?venv|vendor|Pods)$/;
 
-function isPresent(path: string): boolean {
+export function isPresent(path: string): boolean {
   try {
     return Boolean(Deno.lstatSync(path));
   } catch {
@@ -78,6 +80,10 @@ class Checkout {
   /** A path of the tree, from the repository's top. */
   spell(path: string): string {
     return this.rules.prefix + path.slice(this.start.length);
+  }
+
+  standIn(folder: string): string | undefined {
+    return this.rules.standIns?.[this.spell(folder)];
   }
 
   /** Patterns can be kept from one walk to the next, but git's index may have changed. */
@@ -150,7 +156,8 @@ export class IgnoreRules {
     const isOwn = hasGit && !this.ignores(folder);
     const around = isOwn && this.checkout.tracks(folder.slice(0, -1)) ? undefined : this;
     const rules = isOwn ? IgnoreRules.#of(this.rulesOf, at, folder, around) : this;
-    return hasIgnoreFile ? rules.#withFileIn(folder, at) : rules;
+    const hasRules = hasIgnoreFile || rules.checkout.standIn(folder);
+    return hasRules ? rules.#withFileIn(folder, at) : rules;
   }
 
   /** Whether to leave out a file, or a folder with all that it holds. */
@@ -168,7 +175,8 @@ export class IgnoreRules {
   #withFileIn(folder: string, at: string): IgnoreRules {
     const { rulesOf, checkout, matcher, around } = this;
     // Like git, follow no symlink here.
-    const text = textIfReadable(join(at, ".gitignore"), Deno.lstatSync);
+    const text = checkout.standIn(folder) ??
+      textIfReadable(join(at, ".gitignore"), Deno.lstatSync);
     if (!text) return this;
     const deeper = checkout.withFile(matcher, folder, text);
     return new IgnoreRules(rulesOf, checkout, deeper, around && around.#withFileIn(folder, at));

@@ -1,8 +1,8 @@
 // Git's config files, read without git, which a machine may lack and a tool may not start.
 import { dirname, join, resolve, sep } from "node:path";
-// @ts-types="../../base/picomatch.d.ts"
+// @ts-types="../base/picomatch.d.ts"
 import picomatch from "picomatch/posix.js";
-import { realPathIfVisible } from "../../base/paths.ts";
+import { realPathIfVisible } from "../base/paths.ts";
 
 /** What decides which files are read, and which conditional includes apply. */
 export interface GitSite {
