@@ -54,7 +54,7 @@ for (const user of USERS) {
       await p.ok(["agent", "prune", "--older-than", "0s"]);
       assert.deepEqual([...Deno.readDirSync(p.copyOf())], []);
     },
-    { linuxOnly: true },
+    { linuxOnly: true, user },
   );
 }
 

@@ -74,7 +74,7 @@ for (const user of USERS) {
     assert.match(results[0].stdout, /^plain text\n-----BEGIN CERT/);
     if (LINUX) assert.match(results[2].stdout, /^\?\? plain$/m);
     assert.match(results[3].stdout, /from the toolchain\nfrom cargo\n$/);
-  });
+  }, { user });
 
   sandboxTest(`a program writes the workspace and nothing guarded, as ${user}`, async () => {
     const kept = [
@@ -128,7 +128,7 @@ for (const user of USERS) {
     assert.equal(wrote.stdout, "x\n");
     assert.equal(gone.stderr.match(/No such file|Read-only|not permitted/g).length, 4);
     assert.equal(checked.stdout, "as it was\n");
-  });
+  }, { user });
 
   sandboxTest(`a program reaches only the hosts that are listed, as ${user}`, async () => {
     await using listed = server();
@@ -163,7 +163,7 @@ for (const user of USERS) {
     ]);
     assert.equal(some[3].sandbox, `These hosts are not allowed: 127.0.0.1:${other.port}.`);
     assert.deepEqual([listed.heard, other.heard], [["/direct", "/plain", "/tunnel"], []]);
-  });
+  }, { user });
 
   sandboxTest(
     `memory, files, temporary folders and processes are bounded, as ${user}`,
@@ -187,7 +187,7 @@ for (const user of USERS) {
       }
       assert.equal(loopback.stdout, "own loopback");
     },
-    { linuxOnly: true },
+    { linuxOnly: true, user },
   );
 }
 

@@ -13,10 +13,22 @@ if (obstacle && Deno.env.get("CTX_TEST_SANDBOX")) throw obstacle;
 
 export const LINUX = Deno.build.os === "linux";
 
-/** A test that needs a real sandbox. Without one it is listed as left out, with the reason. */
-export function sandboxTest(name, fn, { linuxOnly = false } = {}) {
-  const why = obstacle ? ` (NOT RUN: ${obstacle.message})` : "";
-  Deno.test({ name: name + why, ignore: !engine || (linuxOnly && !LINUX), fn });
+const AS_NOBODY = ["--reuid=65534", "--regid=65534", "--clear-groups"];
+
+/** Why `nobody` gets no sandbox where root does: a bwrap in root's home, or no user namespaces. */
+function obstacleForNobody() {
+  const sandbox = [engine.program, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc"];
+  // `env` starts bwrap, because setpriv itself can still enter any folder.
+  const args = [...AS_NOBODY, "env", ...sandbox, "true"];
+  const { success, stderr } = new Deno.Command("setpriv", { args, cwd: "/" }).outputSync();
+  return success ? undefined : new Error(new TextDecoder().decode(stderr).trim());
+}
+
+/** A test that needs a real sandbox for `user`. Without one it is listed as left out, with the reason. */
+export function sandboxTest(name, fn, { linuxOnly = false, user } = {}) {
+  const lack = obstacle ?? (user === "an ordinary user" ? obstacleForNobody() : undefined);
+  const why = lack ? ` (NOT RUN: ${lack.message})` : "";
+  Deno.test({ name: name + why, ignore: Boolean(lack) || (linuxOnly && !LINUX), fn });
 }
 
 /** A workspace whose agent runs each of `scripts` in the sandbox, through a binding with `config`. */
@@ -51,7 +63,6 @@ export async function runAs(p, user) {
   p.env.PATH = `${p.base}/tools:${p.env.PATH}`;
   p.env.DENO_DIR = `${p.base}/cache`;
   const { start } = p;
-  const ids = ["--reuid=65534", "--regid=65534", "--clear-groups"];
   p.start = (args, { bin = `${p.base}/dist/ctx`, ...options } = {}) =>
-    start([...ids, bin, ...args], { ...options, bin: "setpriv" });
+    start([...AS_NOBODY, bin, ...args], { ...options, bin: "setpriv" });
 }
