@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { Consent } from "../../lib/config/consent.ts";
 import { copyIndex } from "../../lib/retrieval/fresh/private_index.ts";
 import { Refresher } from "../../lib/retrieval/fresh/refresher.ts";
+import { SourceRefresher } from "../../lib/retrieval/fresh/source_refresher.ts";
+import { TreeWatcher } from "../../lib/retrieval/fresh/tree_watcher.ts";
 import { planWatches } from "../../lib/retrieval/fresh/watch_plan.ts";
 import { search } from "../../lib/retrieval/mod.ts";
 import { serve } from "../server/support.ts";
@@ -91,12 +93,37 @@ Deno.test("sync --watch ends where a sync would, through random changes and a bu
   }
   for (let n = 0; n < 1500; n++) p.write({ [`burst/${n % 30}/${n}.md`]: "okapi" });
   await until(isCurrent);
-  p.write({ "burst/7/late.md": "giraffe" });
+  // It arrives whole, or a sync might add it while it is empty and then update it.
+  p.write({ "../late.md": "giraffe" });
+  Deno.renameSync(p.path("../late.md"), p.path("burst/7/late.md"));
   await until(async () => (await p.find("giraffe")).length === 1);
+  await until(() => watching.stdout.endsWith("filesystem:project: 1 added\n"));
   watching.kill("SIGINT");
   assert.equal((await watching.done).code, 0);
-  assert.match(watching.stdout, /filesystem:project: 1 added\n$/);
   assert.match((await p.ok(["sync", "--watch", "--limit", "1"], { code: 2 })).stderr, /--limit/);
+});
+
+Deno.test("a file is found that was saved while its folder ceased to be ignored", async () => {
+  using p = indexed(TREE);
+  const workspace = p.workspace();
+  const options = { consent: new Consent(workspace, {}), signal: new AbortController().signal };
+  const source = new SourceRefresher(workspace, "filesystem:project", options);
+  let heard = 0;
+  using watcher = new TreeWatcher(p.root, [source], {
+    onChange: () => heard++,
+    onBlind: assert.fail,
+  });
+  await source.refresh();
+  await watcher.replan(source, ["lib"]);
+  await source.refresh();
+
+  // Events come in order, so once a.md is heard of, those of the ignored folder have been dropped.
+  const before = heard;
+  p.write({ "lib/new.md": "okapi", "a.md": "horse" });
+  await until(() => heard > before);
+  await watcher.replan(source, []);
+  await source.refresh();
+  assert.deepEqual(await p.find("okapi"), ["lib/new.md"]);
 });
 
 Deno.test("watches go around the folders that are not indexed", () => {

@@ -54,6 +54,10 @@ export class TreeWatcher implements Disposable {
   async replan(source: SourceRefresher, leftOut: readonly string[], scope?: PathScope) {
     const unwatched = this.#leftOut.update(source, leftOut, scope);
     if (this.#isClosed || !unwatched) return;
+    // Events from a folder that was left out were dropped, also while the sync that took it in ran.
+    for (const folder of this.#unwatched.keys()) {
+      if (!unwatched.has(folder)) this.#touch(join(this.#root, folder));
+    }
     this.#unwatched = unwatched;
     this.#plan = planWatches(this.#root, unwatched);
     await this.arm();
@@ -75,6 +79,8 @@ export class TreeWatcher implements Disposable {
         this.#touch(path);
       } catch (error) {
         if (!isMissing(error)) this.#giveUp(error);
+        // What vanished was a folder inside it, so the next sync tries again.
+        else if (isFolder(path)) this.#touch(path);
       }
     }
     for (const source of this.#sources) source.isTold = this.#watches.has("");
