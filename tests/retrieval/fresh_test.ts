@@ -93,11 +93,10 @@ Deno.test("sync --watch ends where a sync would, through random changes and a bu
   }
   for (let n = 0; n < 1500; n++) p.write({ [`burst/${n % 30}/${n}.md`]: "okapi" });
   await until(isCurrent);
-  // It arrives whole, or a sync might add it while it is empty and then update it.
-  p.write({ "../late.md": "giraffe" });
-  Deno.renameSync(p.path("../late.md"), p.path("burst/7/late.md"));
+  p.write({ "burst/7/late.md": "giraffe" });
   await until(async () => (await p.find("giraffe")).length === 1);
-  await until(() => watching.stdout.endsWith("filesystem:project: 1 added\n"));
+  Deno.removeSync(p.path("burst/7/late.md"));
+  await until(() => watching.stdout.endsWith("filesystem:project: 1 removed\n"));
   watching.kill("SIGINT");
   assert.equal((await watching.done).code, 0);
   assert.match((await p.ok(["sync", "--watch", "--limit", "1"], { code: 2 })).stderr, /--limit/);
