@@ -21,6 +21,12 @@ export function modeOf(info: Deno.FileInfo): number {
   return info.isSymlink ? SYMLINK : Deno.build.os === "windows" ? 0o644 : info.mode! & 0o777;
 }
 
+/** Deno gives a ctime in whole seconds, so the other times have to say when in that second. */
+export function changedAt({ ctime, mtime, birthtime }: Deno.FileInfo): number {
+  const second = Number(ctime);
+  return Math.max(second, ...[mtime, birthtime].map(Number).filter((at) => at < second + 1000));
+}
+
 /** Reads the file or symlink that `info` describes, following no link. */
 export function readContent(path: string, info: Deno.FileInfo): Content {
   const bytes = info.isSymlink ? utf8(Deno.readLinkSync(path)) : Deno.readFileSync(path);

@@ -3,13 +3,12 @@
 import { join } from "node:path";
 import { sleep } from "../base/async.ts";
 import { lstatIfPresent, MIB } from "../base/files.ts";
-import { digest, fingerprint, sha256Hex } from "../base/hash.ts";
+import { digest, fingerprint } from "../base/hash.ts";
 import { isMissing, realPath } from "../base/paths.ts";
 import type { SecretForm } from "../base/secrets.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { FileChange } from "../core/events.ts";
-import { spellingsOf } from "../journal/blobs.ts";
 import type { Stage } from "../sandbox/os/policy.ts";
 import { isClear } from "../sandbox/os/staged.ts";
 import { copyMissing, removeTree } from "../sandbox/os/tree.ts";
@@ -18,7 +17,7 @@ import { backUp } from "./backup.ts";
 import { type Base, copyBase, encodeBase, readBase } from "./base.ts";
 import { foldersOf } from "./content.ts";
 import { Ignored } from "./ignored.ts";
-import { MaskedPack } from "./masked_pack.ts";
+import { MaskedPack, maskKey } from "./masked_pack.ts";
 import { packedSize, type ReadBlob, rebuild } from "./rebuild.ts";
 import { makePrivateRepository, type Place, placeOf } from "./repository.ts";
 import { removeLeftovers, restore } from "./restore.ts";
@@ -73,10 +72,6 @@ export function inheritCopy(from: string, to: string, takeTree: boolean): void {
   }
 }
 
-function maskedBy({ secrets }: CopySite): Uint8Array[] {
-  return [...spellingsOf(secrets).values()].flat();
-}
-
 /**
  * The base for an inherited copy: `earlier` itself, unless the workspace has changed in a file that
  * `steps` leave alone. Then it is today's, and has a pack of its own.
@@ -93,7 +88,7 @@ export function renewBase(site: CopySite, earlier: Base, steps: readonly FileCha
     return earlier;
   }
   for (const name of [PACK_FILE, STAMPS_FILE]) removeTree(join(site.folder, name));
-  using pack = new MaskedPack(join(site.folder, PACK_FILE), 0, maskedBy(site));
+  using pack = new MaskedPack(join(site.folder, PACK_FILE), 0, site.secrets);
   return readBase(root, files.filter((path) => own.has(path) || isOther(path)), pack);
 }
 
@@ -113,7 +108,7 @@ export class PrivateCopy implements Disposable {
     const root = join(this.#folder, "tree", place.prefix, ".");
     const walker = new Walker(site.workspace, { ...real, root });
     this.stage = { copy: root, ignored: real.ignored, repositories: real.repositories };
-    this.#pack = new MaskedPack(join(site.folder, PACK_FILE), end, maskedBy(site));
+    this.#pack = new MaskedPack(join(site.folder, PACK_FILE), end, site.secrets);
     this.snapshot = new Snapshot(walker, this.#pack, true);
     this.ignored = new Ignored(site.fence, this.stage, join(this.#folder, SEEDED_FILE));
   }
@@ -125,7 +120,7 @@ export class PrivateCopy implements Disposable {
     const place = placeOf(site.fence.root);
     const real = new Walker(site.workspace).list();
     const { folder, fence: { root }, signal } = site;
-    const key = fingerprint([root, place.prefix, ...maskedBy(site).map((it) => sha256Hex(it))]);
+    const key = fingerprint([root, place.prefix, maskKey(site.secrets)]);
     makePrivateDir(folder);
     using spare = takeSpare(folder, key, place.prefix, real);
     const copy = new PrivateCopy(site, place, real);

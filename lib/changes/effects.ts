@@ -19,10 +19,13 @@ function whyLasting(state: RunState, call: CallState, plan: Identity): string | 
   if (!started || started.repeatable || name === DELEGATE) return;
   // Both sides of an edit are recorded before it starts.
   if (!result && started.intends) return;
-  if (result?.unrecorded) {
-    return `${
-      result.touched ? "some of " : ""
-    }its changes were not recorded, as ${result.unrecorded}`;
+  const cutShort = leftBehind &&
+    state.events.findLast((it) =>
+      it.type === "files_changed" && it.call_id === call.id && it.unrecorded
+    );
+  const { touched, unrecorded } = cutShort?.type === "files_changed" ? cutShort : result ?? {};
+  if (unrecorded) {
+    return `${touched?.length ? "some of " : ""}its changes were not recorded, as ${unrecorded}`;
   }
   if (started.contained) {
     const isKnown = isStaged(state) || result?.touched || leftBehind || result?.status === "error";

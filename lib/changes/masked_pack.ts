@@ -1,7 +1,9 @@
 // A pack that outlives its run must not hold a configured secret. Each is swapped for a stand-in of its
 // own length, so that every file keeps its place. Without the secret, a file's hash no longer fits.
 import { latin1fromString, latin1toString } from "@exodus/bytes/single-byte.js";
-import { sha256Hex } from "../base/hash.ts";
+import { fingerprint, sha256Hex } from "../base/hash.ts";
+import type { SecretForm } from "../base/secrets.ts";
+import { spellingsOf } from "../journal/blobs.ts";
 import { Pack, type Slot } from "./pack.ts";
 
 type Swap = readonly [from: string, to: string];
@@ -15,16 +17,22 @@ function swapped(bytes: Uint8Array, swaps: readonly Swap[]): Uint8Array {
   return made === text ? bytes : latin1fromString(made);
 }
 
+/** Tells apart the sets of secrets that a pack may mask. */
+export function maskKey(secrets: readonly SecretForm[]): string {
+  return fingerprint(secrets.map(({ text }) => text));
+}
+
 export class MaskedPack extends Pack {
+  readonly key: string;
   readonly #hide: Swap[];
   readonly #show: Swap[];
   /** Where the files lie that were seen to hold a secret. */
   readonly #masked = new Set<number>();
 
-  /** `secrets` has each as the bytes that a file could hold. */
-  constructor(path: string, end: number, secrets: readonly Uint8Array[]) {
+  constructor(path: string, end: number, secrets: readonly SecretForm[]) {
     super(path, end);
-    this.#hide = secrets.map((secret) => {
+    this.key = maskKey(secrets);
+    this.#hide = [...spellingsOf(secrets).values()].flat().map((secret) => {
       const noise = bytewise(Uint8Array.fromHex(sha256Hex(secret)));
       return [bytewise(secret), "".padEnd(secret.length, noise)];
     });

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { CtxError } from "../base/errors.ts";
 import { lstatIfPresent } from "../base/files.ts";
 import { removeTree } from "../sandbox/os/tree.ts";
-import { createContent, foldersOf } from "./content.ts";
+import { changedAt, createContent, foldersOf } from "./content.ts";
 import { type Difference, type Snapshot, stampOf } from "./snapshot.ts";
 
 /** Each ignore file that is put right can bring more files into view. */
@@ -47,12 +47,6 @@ export function restore(snapshot: Snapshot, realRoot: string): void {
   throw new CtxError("damaged_run", "the run's private copy cannot be restored", {
     hint: "something else is writing to it, or this file system takes two of its names for one",
   });
-}
-
-/** Deno gives a ctime in whole seconds, so the other times have to say when in that second. */
-function changedAt({ ctime, mtime, birthtime }: Deno.FileInfo): number {
-  const second = Number(ctime);
-  return Math.max(second, ...[mtime, birthtime].map(Number).filter((at) => at < second + 1000));
 }
 
 /**

@@ -23,6 +23,15 @@ export function runsDir({ locations, id }: Workspace): string | undefined {
   return locations.stateDir && join(locations.stateDir, "workspaces", fingerprint(id));
 }
 
+/** A part of {@link runsDir} for one checkout. Several that share a `[workspace] id` share the rest. */
+export function checkoutDir(
+  workspace: Workspace,
+  name: "applying" | "watching",
+): string | undefined {
+  const runs = runsDir(workspace);
+  return runs && join(runs, name, fingerprint(workspace.root));
+}
+
 /** Where consents are kept. By real root, never by `[workspace] id`, which a clone could claim. */
 export function consentFile({ locations, root }: Workspace): string | undefined {
   return locations.stateDir && join(locations.stateDir, "trust", `${fingerprint(root)}.json`);

@@ -209,7 +209,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   }),
   event("tool_finished", { call_id, ...toolResult.shape }),
   /** What a call that was cut short was found to have changed. */
-  event("files_changed", { call_id, touched: z.array(fileChange) }),
+  event("files_changed", { call_id, touched: z.array(fileChange), unrecorded: optional(text) }),
   /** The attempt is known to have done nothing, so the call starts afresh. */
   event("tool_withdrawn", { call_id, why: text }),
   event("tool_reconciled", {

@@ -174,7 +174,7 @@ export function ownSpans(run: RunState, depth: number, times: TreeTimes): Span[]
         break;
       }
       case "files_changed":
-        note(event, "Left behind", event.touched.map(({ path }) => path).join(", "));
+        note(event, "Left behind", event.touched.map(({ path }) => path).join(", ") || "Nothing");
         break;
       case "tool_withdrawn":
         end(`work ${event.call_id}`, at, "stopped");

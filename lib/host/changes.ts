@@ -36,7 +36,7 @@ import { allTools } from "../resolve/plan.ts";
 import { ownedError, rootIdOf } from "../runtime/take_over.ts";
 import { protectedPaths } from "../tools/files/protected_paths.ts";
 import { allPlaces } from "../tools/prompt/sources.ts";
-import { transactionFolder } from "./changes_recovery.ts";
+import { recordKilledPrograms, transactionFolder } from "./changes_recovery.ts";
 import { ChangesRefused } from "./changes_refused.ts";
 import type { Host } from "./host.ts";
 import { resolverOf } from "./plans.ts";
@@ -87,6 +87,7 @@ export interface Applied {
 
 /** The changes of a run, which may be live. It needs only the journal. */
 export async function diffRun(workspace: Workspace, id: string): Promise<RunDiff> {
+  await recordKilledPrograms(workspace);
   return await withJournalOf(workspace, id, async (journal) => {
     const tree = await journal.read(id);
     const state = stateOf(tree);
@@ -171,6 +172,7 @@ function requireClear(verb: string, id: string, { refused, conflicts }: Omit<Pla
 
 async function carry(host: Host, id: string, verb: "apply" | "undo", options: ApplyOptions) {
   const { workspace } = host;
+  await recordKilledPrograms(workspace);
   return await withJournalOf(workspace, id, async (journal): Promise<Applied> => {
     const rootId = await rootIdOf(journal, id);
     const { root } = workspace;

@@ -1,15 +1,29 @@
-// An apply or an undo that was killed is dealt with by the next command that may write. Looking for
-// one costs a single stat, and loads none of the code for it.
+// An apply, an undo or an ordinary run's program that was killed is dealt with by the next command that
+// may write. Looking for one costs two system calls, and loads none of the code for it.
 import { join } from "node:path";
-import { fingerprint } from "../base/hash.ts";
 import type { Recovered } from "../changes/transaction.ts";
 import type { Workspace } from "../config/workspace.ts";
-import { runsDir } from "../config/state_dir.ts";
+import { checkoutDir } from "../config/state_dir.ts";
 
-/** By the root, since checkouts that share a `[workspace] id` share the journal too. */
 export function transactionFolder(workspace: Workspace): string | undefined {
-  const runs = runsDir(workspace);
-  return runs && join(runs, "applying", fingerprint(workspace.root));
+  return checkoutDir(workspace, "applying");
+}
+
+/** The trees that have run a program in this workspace, and are live or were killed. */
+function watchedRuns(workspace: Workspace): string[] {
+  try {
+    return [...Deno.readDirSync(checkoutDir(workspace, "watching")!)].map(({ name }) => name);
+  } catch {
+    return [];
+  }
+}
+
+/** Gives the journal what programs had changed when their runs were killed. */
+export async function recordKilledPrograms(workspace: Workspace): Promise<void> {
+  const ids = watchedRuns(workspace);
+  if (ids.length) {
+    await (await import("../runtime/watch_workspace.ts")).recordKilled(workspace, ids);
+  }
 }
 
 /** Whether an apply or an undo has begun in this workspace, and has not ended. */
@@ -23,6 +37,8 @@ function isHalfApplied(workspace: Workspace): boolean {
 
 /** Waits for a live one. A killed one it finishes or rolls back, and says which. */
 export async function recoverChanges(workspace: Workspace): Promise<string | undefined> {
+  // The sooner, the fewer of its files were edited since. A diff, an undo or a resume reports a fault.
+  await recordKilledPrograms(workspace).catch(() => {});
   if (!isHalfApplied(workspace)) return;
   const { Transactions } = await import("../changes/transaction.ts");
   using transactions = await Transactions.open(transactionFolder(workspace)!, workspace.root);

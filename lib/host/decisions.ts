@@ -15,6 +15,7 @@ import { operatorName } from "../config/operator.ts";
 import { activeTime, stamp } from "../runtime/owned_tree.ts";
 import { rootIdOf, takeOver } from "../runtime/take_over.ts";
 import { requireEnded, stillRunning } from "../sandbox/running.ts";
+import { recordKilledPrograms } from "./changes_recovery.ts";
 
 /** The call that was settled, and its tree's root afterwards. */
 export interface Settled {
@@ -148,6 +149,8 @@ export async function cancelRun(
   id: string,
   { by = operatorName(), signal }: { by?: string; signal?: AbortSignal } = {},
 ): Promise<RunRecord> {
+  // Nothing can be added to a run that has ended.
+  await recordKilledPrograms(workspace);
   return await withJournalOf(workspace, id, async (journal) => {
     const rootId = await rootIdOf(journal, id);
     await journal.requestCancel(rootId, by);

@@ -12,7 +12,7 @@ import { WORKER_LOST } from "../sandbox/worker.ts";
 import { type FileEdit, OutcomeUnknown, type ToolResult, type Version } from "../tools/backend.ts";
 import type { ActiveRun } from "./active_run.ts";
 
-type Keeper = Pick<ActiveRun, "tree" | "session">;
+export type Keeper = Pick<ActiveRun, "tree"> & { session: Pick<ActiveRun["session"], "secrets"> };
 
 export function keep({ tree, session }: Keeper, { hash, bytes }: Version): string {
   tree.keep(hash, () => seal(bytes, session.secrets));

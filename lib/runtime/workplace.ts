@@ -20,9 +20,12 @@ export interface Workplace extends AsyncDisposable {
   stoppedAs?(root: RunState): void;
 }
 
-async function inPlace(session: Session): Promise<Workplace> {
+async function inPlace(
+  { session, tree, id }: Omit<NewTree, "journal">,
+  root?: RunState,
+): Promise<Workplace> {
   if (allTools(session.plan).some(({ sandbox }) => sandbox)) {
-    return (await import("./watch_workspace.ts")).watchedWorkspace(session);
+    return await (await import("./watch_workspace.ts")).watchedWorkspace(session, tree, id, root);
   }
   return { session, [Symbol.asyncDispose]: () => Promise.resolve() };
 }
@@ -43,7 +46,7 @@ export async function workplaceForNew(
 ): Promise<Workplace> {
   const state = continues && stateOf(await starting.journal.read(continues.run));
   const earlier = state && isStaged(state) ? { state, sequence: continues.sequence } : undefined;
-  if (!staged && !earlier) return await inPlace(starting.session);
+  if (!staged && !earlier) return await inPlace(starting);
   return await (await import("./stage.ts")).stageNew(starting, earlier, options);
 }
 
@@ -53,6 +56,6 @@ export async function workplaceOf(
   tree: OwnedTree,
   root: RunState,
 ): Promise<Workplace> {
-  if (!root.start.staged) return await inPlace(session);
+  if (!root.start.staged) return await inPlace({ session, tree, id: root.id }, root);
   return await (await import("./stage.ts")).stageAgain(session, tree, root);
 }

@@ -1,5 +1,6 @@
 // Sandboxed programs: what is recorded of them, in a staged run and in an ordinary one.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { runAs, sandboxTest, USERS } from "../sandbox/support.ts";
 import { call, wholeLine } from "../support/agents.ts";
 import { snapshot, until } from "../support/project.ts";
@@ -98,6 +99,39 @@ sandboxTest("an ordinary run's programs are recorded, also one that is interrupt
   Deno.removeSync(p.path("out.log"));
   assert.deepEqual(tree(p.root), before);
 });
+
+sandboxTest("an ordinary run that is killed inside a program can be undone", async () => {
+  const secret = "s3cr3t-value-0123456789";
+  using p = fixer(
+    [boxed("sed -i s/old/new/ a.txt both.txt; rm b.txt; mv dir moved; touch made; sleep 60")],
+    { "a.txt": `old ${secret}\n`, "b.txt": "b\n", "both.txt": "old\n", "dir/f": "f" },
+    { config: { server: { token_env: "TOKEN" } } },
+  );
+  p.env.TOKEN = secret;
+  const before = tree(p.root);
+  const live = p.start(["agent", "run", "fixer", "go", "--events", ...APPROVED]);
+  await until(() => p.exists("made"));
+  const id = await until(() => /"run_id":"(.*?)"/.exec(live.stdout)?.[1]);
+  const watching = join(p.copyOf(), "../watching");
+  const [{ name }] = Deno.readDirSync(watching);
+  const lived = () => Deno.statSync(join(watching, name, id, "program.json")).mtime;
+  await until(() => lived() > Deno.statSync(p.path("made")).mtime);
+  live.kill("SIGKILL");
+  await live.done;
+  assert.ok(!Object.values(snapshot(p.stateDir)).join().includes(secret));
+
+  // What the user does after the kill is not the program's work.
+  await until(() => Date.now() - lived() > 1100);
+  p.write({ "both.txt": "mine\n", "mine.txt": "mine\n" });
+  const { files, cannot_undo } = await p.json(["agent", "diff", id]);
+  assert.deepEqual(files.map(({ path }) => path), ["a.txt", "b.txt", "dir/f", "made"]);
+  assert.match(cannot_undo[0].why, /what it did to 3 files: both.txt, mine.txt, moved\/f$/);
+  await p.undo({ id });
+  const mine = `file ${btoa("mine\n")}`;
+  const left = { "both.txt": mine, "mine.txt": mine, "moved/f": before["dir/f"] };
+  assert.deepEqual(tree(p.root), { ...before, ...left });
+  assert.deepEqual([...Deno.readDirSync(join(watching, name))], []);
+}, { linuxOnly: true });
 
 sandboxTest("undo names a program whose changes were too large to record", async () => {
   using p = fixer([boxed("truncate -s 65M huge.bin")]);
