@@ -79,6 +79,12 @@ Deno.test("a cancel ends a stream, a question or a program, and the session goes
   await editor.cancel();
   assert.equal(await stalled, "cancelled");
 
+  // Sent at once: the second prompt waits for the first to stop, and is cancelled meanwhile.
+  const first = editor.say("stall");
+  await until(() => editor.text());
+  const [, second] = [editor.cancel(), editor.say("stall"), editor.cancel()];
+  assert.deepEqual(await Promise.all([first, second]), ["cancelled", "cancelled"]);
+
   editor.answer = () => editor.cancel();
   assert.equal(await editor.say("run log"), "cancelled");
   assert.deepEqual([statuses(editor), p.exists("log")], [["pending", "failed"], false]);

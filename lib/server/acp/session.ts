@@ -124,6 +124,7 @@ export class EditorSession implements AsyncDisposable {
       const signal = AbortSignal.any([stop, request]);
       try {
         await this.#catchUp();
+        signal.throwIfAborted();
         const stopReason = await this.#answer(blocks, signal);
         return { stopReason: signal.aborted ? "cancelled" : stopReason };
       } catch (error) {
@@ -166,14 +167,17 @@ export class EditorSession implements AsyncDisposable {
 
   /** Does one thing at a time. What follows a cancel waits for the turn to stop. */
   async #alone<T>(work: (stop: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.#busy?.stop.signal.aborted) await this.#busy.done;
-    if (this.#busy) {
+    const before = this.#busy;
+    if (before && !before.stop.signal.aborted) {
       throw new CtxError("session_busy", "this session is in the middle of a turn", {
         hint: "wait for it, or cancel it",
       });
     }
     const stop = new AbortController();
-    const result = work(stop.signal).finally(() => this.#busy = undefined);
+    // It is the busy one already while it waits, so that a cancel meanwhile reaches it.
+    const result = Promise.resolve(before?.done).then(() => work(stop.signal)).finally(() => {
+      if (this.#busy?.stop === stop) this.#busy = undefined;
+    });
     this.#busy = { stop, done: result.catch(() => {}) };
     return await result;
   }

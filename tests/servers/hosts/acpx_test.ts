@@ -51,14 +51,21 @@ Deno.test("acpx denies an edit, also when it approves only reads", async () => {
 Deno.test("acpx cancels a program, and a later process goes on with the session", async () => {
   const hang = call("process.exec", { argv: ["sh", "-c", "echo x >> started; exec sleep 80"] });
   using p = workspace([hang, "second turn"]);
+  // With any other --ttl, acpx's background process may time out before a slow client reaches it.
   const { stdout } = await p.script(`
+    stop() {
+      owner=$(pgrep -f '__queue-owne[r]')
+      kill $owner
+      while kill -0 $owner 2>/dev/null || pgrep -f 'serv[e] acp$' >/dev/null; do sleep 0.1; done
+    }
     client sessions new
-    client --approve-all --ttl 3 --format json prompt go &
-    until [ -e started ]; do sleep 0.1; done
+    client --approve-all --ttl 0 --format json prompt go &
+    until [ -s started ]; do sleep 0.1; done
     client cancel
     wait
-    while pgrep -f 'serv[e] acp$' >/dev/null; do sleep 0.1; done
-    client --ttl 3 --format json prompt again`);
+    stop
+    client --ttl 0 --format json prompt again
+    stop`);
   assert.match(stdout, /"stopReason":"cancelled"[^]*"session\/(resume|load)"[^]*"end_turn"/);
   const [second, first] = await p.json(["agent", "history"]);
   assert.deepEqual([first.status, second.continues, second.output], [
