@@ -51,7 +51,7 @@ export async function runCases(
 
   await using held = new AsyncDisposableStack();
   const journal = held.use(openJournal(runtime.workspace));
-  await findEarlier(journal, batch, jobs, staged);
+  const spent = await findEarlier(journal, batch, jobs, { staged, isMine });
   const sessions = new Map<Variant, Session>();
   for (const { variant, earlier } of jobs) {
     if ((earlier?.completed && !hasChecks) || sessions.has(variant)) continue;
@@ -69,8 +69,11 @@ export async function runCases(
 
   const fault = new AbortController();
   const signal = AbortSignal.any([fault.signal, ...given.signal ? [given.signal] : []]);
-  const spent = jobs.reduce((sum, { earlier }) => sum + (earlier?.cost ?? 0), 0);
-  const purse = maxCostUsd === undefined ? undefined : new Purse(maxCostUsd, spent, concurrency);
+  // Shards may share no journal, so each keeps to its cases' part of the cap.
+  const part = cases.length / allCases.length;
+  const purse = maxCostUsd === undefined
+    ? undefined
+    : new Purse({ total: maxCostUsd, part }, spent, concurrency);
   const options = { ...given, signal, staged };
   const workshop = { batch, journal, options, ask: gated(new Throttle(), purse) };
   const judge: Judge = {

@@ -22,7 +22,7 @@ export interface Job {
   model: string;
   repeat: number;
   /** What an earlier attempt left. */
-  earlier?: { id: string; cost: number; completed: boolean };
+  earlier?: { id: string; completed: boolean };
 }
 
 export function jobsOf(cases: readonly Case[], variants: readonly Variant[], times: number): Job[] {
@@ -48,31 +48,37 @@ export function runKeyOf(batch: string, id: string, model: string, repeat: numbe
   return `batch:${JSON.stringify([batch, id, model, repeat])}`;
 }
 
-/** Gives each job its earlier run. Refuses if that answers another question than the job asks. */
+/**
+ * Gives each job its earlier run, and refuses if that answers another question than the job asks.
+ * Returns what the shard has cost so far, also on cases and models that are no longer asked for.
+ */
 export async function findEarlier(
   journal: Journal,
   batch: string,
   jobs: Job[],
-  staged: boolean,
-): Promise<void> {
+  { staged, isMine }: { staged: boolean; isMine(position: number): boolean },
+): Promise<number> {
   const conflict = (why: string) =>
     new InputError("run_key_conflict", `the batch ${batch} cannot go on: ${why}`, {
       hint: "change that back, or use a new --key",
     });
   const byKey = new Map(jobs.map((it) => [runKeyOf(batch, it.case.id, it.model, it.repeat), it]));
   const compared = new Set<Variant>();
+  let spent = 0;
   for await (const run of runsOf(journal, batch)) {
     const job = byKey.get(runKeyOf(batch, run.batch!.case, run.model, run.batch!.repeat));
+    if (job || isMine(run.batch!.position)) spent += run.usage.cost_usd ?? 0;
     if (!job) continue;
     if (run.input !== job.case.input) {
       throw conflict(`the case "${job.case.id}" on line ${job.case.line} had another input`);
     }
     if (run.staged !== staged) throw conflict(`its cases were ${staged ? "not " : ""}staged`);
-    const { id, usage, status } = run;
-    job.earlier = { id, cost: usage.cost_usd ?? 0, completed: status === "completed" };
+    const { id, status } = run;
+    job.earlier = { id, completed: status === "completed" };
     if (compared.has(job.variant)) continue;
     compared.add(job.variant);
     const changes = identityChanges((await journal.read(id)).plan, planIdentity(job.variant.plan));
     if (changes.length) throw conflict(changes.map((it) => it.description).join("; "));
   }
+  return spent;
 }

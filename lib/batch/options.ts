@@ -19,7 +19,7 @@ export interface BatchOptions extends Omit<ResumeOptions, "askModel" | "stoppedA
   key?: string;
   /** Gives each case a private copy of the workspace. A `check` in any case implies it. */
   staged?: boolean;
-  /** The most that the cases may cost together, with earlier attempts under the same key. */
+  /** The most that the cases of all shards may cost, with earlier attempts under the same key. */
   maxCostUsd?: number;
   /** A file to write the results to, as JUnit XML. */
   junit?: string;

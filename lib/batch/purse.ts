@@ -16,8 +16,12 @@ export class Purse {
   readonly #holds = new Set<Hold>();
   #freed = Promise.withResolvers<void>();
 
-  /** `spent` is what earlier attempts at the same cases cost. */
-  constructor(readonly cap: number, spent: number, readonly concurrency: number) {
+  /** This process may use a `part`, up to 1, of the cap. Its earlier attempts have `spent` of that. */
+  constructor(
+    readonly cap: { total: number; part: number },
+    spent: number,
+    readonly concurrency: number,
+  ) {
     this.#spent = spent;
   }
 
@@ -26,10 +30,12 @@ export class Purse {
    * those in flight leave too little, it gives a promise for when to ask again.
    */
   hold(model: ModelSettings, input: number, most: number): Hold | Promise<void> {
-    const left = this.cap - this.#spent;
+    const { total, part } = this.cap;
+    const left = total * part - this.#spent;
     const affordable = outputWithin(left, model, input);
     if (affordable < MIN_OUTPUT_TOKENS) {
-      throw new CtxError(CAP_REACHED, `the batch reached its cap of $${this.cap}`, {
+      const what = part < 1 ? "this shard reached its part of the" : "the batch reached its";
+      throw new CtxError(CAP_REACHED, `${what} cap of $${total}`, {
         hint: "give the same --key and a higher --max-cost-usd to go on",
       });
     }

@@ -117,6 +117,13 @@ Deno.test("the cap holds with every request as dear as it may be, and over attem
     assert.equal(summary.stopped.code, "batch_cost_cap");
   }
   assert.equal((await capped("5", 0)).summary.passed, 20);
+  spent = 0;
+  for (const shard of ["1/2", "2/2"]) {
+    await p.batch(["--key", "s", "--shard", shard, "--max-cost-usd", "0.1"], { code: 1 });
+  }
+  p.write({ "cases.jsonl": '{"id": "new", "input": "another"}' });
+  await p.batch(["--key", "s", "--max-cost-usd", "0.1"], { code: 1 });
+  assert.ok(spent > 0.09 && spent <= 0.1, `${spent} over two shards and a changed file`);
   const unpriced = await p.batch(["--model", "b", "--max-cost-usd", "1"], { code: 2 });
   assert.match(unpriced.error.message, /"b" has no price/);
 });
