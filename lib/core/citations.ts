@@ -57,6 +57,7 @@ function pathsAt(before: string, known: readonly string[]): string[] {
       /(^|[^\w./-])(\.\/|_)?$/.test(before.slice(0, -path.length).slice(-4)))
   ).sort((a, b) => b.length - a.length);
   if (whole) return [whole];
+  if (!written) return [];
   // Models often leave out the folders.
   const longer = known.filter((path) => path.endsWith(`/${written}`));
   if (longer.length) return longer;

@@ -20,6 +20,7 @@ Deno.test("citations are found as models write them, and nothing else is taken f
     ["pkg/__init__.py", 1, 9],
     ["git:up/cafe\u0301.md", 1, 9],
     ["listed.txt"],
+    ["untracked/"],
   ].map(([path, start_line, end_line]) => ({ path, start_line, end_line }));
   const cases = {
     "See src/a.ts:12, and again (src/a.ts:12).": ["src/a.ts:12"],
@@ -41,6 +42,7 @@ Deno.test("citations are found as models write them, and nothing else is taken f
     "git:up/café.md:2": ["git:up/café.md:2"],
     "listed.txt:1 Makefile:4 .env:2": ["listed.txt:1 ?", "Makefile:4 ?", ".env:2 ?"],
     "localhost:8080 db.example.com:5432 127.0.0.1:80 http://a.ts:80 https://h.se/src/a.ts#L12": [],
+    '{"exit_code":0} xs[:3]': [],
     "at 10:30, 3.5:1, node:18, python:3.12, ghcr.io/a/b.c:1, a.ts:12px, Note:1, issue a.b#12": [],
   };
   for (const [answer, expected] of Object.entries(cases)) {
