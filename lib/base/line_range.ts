@@ -24,6 +24,11 @@ export function lineCount(text: string): number {
   return lines;
 }
 
+/** The text of a `get` whose `body` may be numbered, without the numbers. */
+export function plainBody(body: string, numbered: unknown): string {
+  return numbered ? body.replace(/(?<=^|\n)\d+\t/g, "") : body;
+}
+
 function afterLines(text: string, at: number, lines: number): number {
   for (; lines > 0 && at < text.length; lines--) at = text.indexOf("\n", at) + 1 || text.length;
   return at;

@@ -46,7 +46,7 @@ Deno.test("get opens a range of lines, and each cut says how to go on", async ()
   assert.equal(start.body, BIG.split(/(?<=\n)/).slice(0, start.end_line).join(""));
   assert.deepEqual(
     [range.start_line, range.end_line, range.total_lines, range.body],
-    [4001, 4002, 4002, 'def needle_function():\n    return "FOUND"\n'],
+    [4001, 4002, 4002, '4001\tdef needle_function():\n4002\t    return "FOUND"\n'],
   );
   assert.match(line.cut, new RegExp(`start_line=1, start_column=${line.body.length + 1}$`));
   assert.equal(lineEnd.body, "word end\n");

@@ -1,5 +1,6 @@
 // Reads what the retrieval tools have returned so far out of a conversation.
 import { isObject, type Json, jsonIfValid } from "../../base/json.ts";
+import { plainBody } from "../../base/line_range.ts";
 import { oneLine } from "../../base/text.ts";
 import type { ModelRequest } from "../model.ts";
 
@@ -65,10 +66,9 @@ export function gatherEvidence({ messages, tools }: ModelRequest): Evidence {
         failures.push(`${tool} was cut short: raise max_output_bytes`);
       }
     } else if (typeof value.body === "string") {
-      const { body } = value;
       const hit = hits.get(String(value.id));
       if (!hit) continue;
-      hit.body = body;
+      hit.body = plainBody(value.body, value.numbered);
       hit.firstLine = typeof value.start_line === "number" ? value.start_line : 1;
     }
   }

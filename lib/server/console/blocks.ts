@@ -1,5 +1,6 @@
 // A call's arguments and result, and a run's input and answer, laid out for a person.
 import { isObject, type Json, type JsonObject, objectIn } from "../../base/json.ts";
+import { plainBody } from "../../base/line_range.ts";
 import { shellLine } from "../../base/shell.ts";
 import type { CallResult, ImageRef } from "../../core/events.ts";
 import { recordOf } from "../../core/record.ts";
@@ -68,8 +69,10 @@ function objectBlocks(value: JsonObject): Block[] | undefined {
     ];
   }
   if (typeof body === "string" && "id" in rest) {
-    const { id, path = rest.source_id ?? id, start_line = 1, end_line: _end, ...about } = rest;
-    return [text(String(path), body, Number(start_line)), ...fieldBlocks("Document", about)];
+    const { id, path = rest.source_id ?? id, start_line = 1, end_line: _end, numbered, ...about } =
+      rest;
+    const lines = plainBody(body, numbered);
+    return [text(String(path), lines, Number(start_line)), ...fieldBlocks("Document", about)];
   }
   if (typeof stdout === "string" && typeof stderr === "string") {
     const { exit_code: _code, ...about } = rest;

@@ -14,7 +14,7 @@ import { workerOf } from "../builtin_worker.ts";
 import type { IndexMethods } from "../index.worker.ts";
 import type { BoundTool } from "../implementation.ts";
 import { fits } from "../output.ts";
-import { digestOf, passageOf, redactLines } from "../passages.ts";
+import { digestOf, numbered, passageOf, redactLines } from "../passages.ts";
 import { fitted } from "./fitted.ts";
 import type { Excerpt } from "./read_index.ts";
 import type { GetArguments, SearchArguments } from "./schemas.ts";
@@ -112,18 +112,19 @@ export function getBackend(
         ...Object.keys(metadata).length && { metadata },
       }, site.redact);
       const lines = redactLines(linesIn(body, range, found.source_id), site.redact);
-      const document = fitted(
-        lines,
-        range,
-        lineCount(body),
-        tool.maxOutputBytes,
-        (part) => ({ ...head, ...part }),
-      );
+      // Lines that are asked for by number are likely to be cited, and a model cannot count them.
+      const isRange = (range.start_line ?? range.end_line) !== undefined;
+      let given = "";
+      const document = fitted(lines, range, lineCount(body), tool.maxOutputBytes, (part) => {
+        given = part.body;
+        const numbers = isRange && { numbered: true, body: numbered(given, part.start_line) };
+        return { ...head, ...part, ...numbers };
+      });
       const { path, start_line, end_line, total_lines } = document;
       return {
         content: JSON.stringify(document),
         details: { path, start_line, end_line, total_lines },
-        shown: [passageOf(path, start_line, document.body)],
+        shown: [passageOf(path, start_line, given)],
       };
     },
   };
