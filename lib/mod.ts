@@ -12,14 +12,14 @@
 
 export { runCli } from "./cli/mod.ts";
 
-export { defineTool, type ToolDefinition } from "./host/define_tool.ts";
+export { defineTool, type ToolDefinition } from "./library/define_tool.ts";
 export type { Extensions } from "./host/extensions.ts";
 export {
   type ContextWorkspace,
   type DecisionDetails,
   type OpenOptions,
   openWorkspace,
-} from "./host/open_workspace.ts";
+} from "./library/workspace.ts";
 
 export type { BatchOptions, BatchReport, CaseDefinition, CaseResult } from "./host/batch.ts";
 export type { BatchLine, StoredBatch } from "./host/batches.ts";
@@ -28,6 +28,7 @@ export type { Conversation, ConversationOptions, TurnOptions } from "./host/conv
 export type { HistoryOptions } from "./host/history.ts";
 export type { Applied, ApplyOptions, FileDiff, RunDiff } from "./host/changes.ts";
 export { ChangesRefused } from "./host/changes_refused.ts";
+export type { EmbedOptions, SyncOptions, WatchOptions } from "./host/index/update.ts";
 export type { Inspection, ToolInvocation } from "./host/inspect.ts";
 export type { PruneOptions } from "./host/prune.ts";
 export {

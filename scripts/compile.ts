@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { InputError, messageOf } from "../lib/base/errors.ts";
 import { suggest } from "../lib/base/suggest.ts";
-import { agentFlags } from "../lib/cli/agent/flags.ts";
+import { agentFlags } from "../lib/host/permissions.ts";
 import { reportError } from "../lib/cli/report_error.ts";
 import { findLocations } from "../lib/config/locations.ts";
 import { stateDirError } from "../lib/config/state_dir.ts";

@@ -65,6 +65,11 @@ export class Consent {
     );
   }
 
+  /** {@link require}, for the config's reach under these subjects. */
+  requireFor(...subjects: string[]): Promise<void> {
+    return this.require(this.reachOf(...subjects));
+  }
+
   /** Remembers consent to `reach`, beside what is remembered already. */
   remember(reach: readonly Reach[]): void {
     this.#store([...this.#hashes(), ...reach.map(({ hash }) => hash)]);

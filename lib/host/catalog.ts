@@ -1,12 +1,22 @@
 // The workspace's agents and bindings as they are listed and shown.
-import type { Problem } from "../base/errors.ts";
-import { describeTool, type ToolView } from "../resolve/describe.ts";
+import { CtxError, type Problem } from "../base/errors.ts";
+import { type AgentView, describePlan, describeTool, type ToolView } from "../resolve/describe.ts";
 import { orThrow } from "../resolve/resolver.ts";
 import type { Host } from "./host.ts";
-import { resolverOf } from "./plans.ts";
+import { planOf, resolverOf } from "./plans.ts";
 
-/** Every agent in short, also those that do not resolve. */
-export function listAgents(host: Host) {
+/** An agent in short. */
+export interface ListedAgent {
+  name: string;
+  description: string;
+  model: string | null;
+  tools: string[];
+  file: string | undefined;
+  valid: boolean;
+}
+
+/** Every agent, also those that do not resolve. */
+export function listAgents(host: Host): ListedAgent[] {
   const resolver = resolverOf(host);
   return [...resolver.agents.values()].map(({ name, file, value }) => {
     const problems: Problem[] = [];
@@ -21,6 +31,32 @@ export function listAgents(host: Host) {
       valid: problems.length === 0,
     };
   });
+}
+
+export function describeAgent(host: Host, name: string, model?: string): AgentView {
+  return describePlan(planOf(host, name, model));
+}
+
+/**
+ * {@link describeAgent}, with the files and skills that would join the prompt now. Their text is left
+ * out, since a static command may not read the secrets that it would have to redact.
+ */
+export async function describeWithInstructions(host: Host, name: string, model?: string) {
+  const plan = planOf(host, name, model);
+  const sources = plan.root.promptSources;
+  if (!sources) return { ...describePlan(plan), instructions: null };
+  const { readInstructions } = await import("../tools/prompt/instructions.ts");
+  const { files, skills, warnings } = await readInstructions(host.workspace, sources, String)
+    .catch((error) => {
+      if (!(error instanceof CtxError)) throw error;
+      return { files: [], skills: [], warnings: [`a run cannot start: ${error.message}`] };
+    });
+  const instructions = {
+    files,
+    skills: skills.map(({ name, path }) => ({ name, path })),
+    warnings,
+  };
+  return { ...describePlan(plan), instructions };
 }
 
 /** Every binding. One that does not resolve has its problems in place of its details. */

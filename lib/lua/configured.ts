@@ -69,7 +69,7 @@ function trustsAll(consent: Consent): boolean {
 export async function openScript(place: ScriptPlace, entry: ScriptEntry): Promise<OpenScript> {
   const { workspace, consent, runner, context } = place;
   const { kind, subject, config: { path, timeout, ...own } } = entry;
-  if (subject) await consent.require(consent.reachOf(subject));
+  if (subject) await consent.requireFor(subject);
   const script = readScript(resourcePath(workspace, path), workspace.resourceRoot);
   const trusted = subject ? consent.covers(subject) : trustsAll(consent);
   const remedy = subject

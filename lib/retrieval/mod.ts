@@ -1,10 +1,10 @@
-// Reading the index without a Worker, for the CLI, the server and the library. Syncing is in sync.ts.
-import { sourceNames, type Workspace } from "../config/workspace.ts";
+// Reading the index without a Worker, for the host and for scripts. Syncing is in sync.ts.
+import type { Workspace } from "../config/workspace.ts";
+import type { HostConnectors } from "./connectors/connector.ts";
 import { prepareQuery, type SearchOptions } from "./prepare_query.ts";
 import { IndexReader } from "./reader.ts";
-import { checkSelectors, selects } from "./source_filter.ts";
 import { markStale } from "./stale.ts";
-import { listSources } from "./status.ts";
+import { checkSources } from "./status.ts";
 import type { Document, SearchRequest, SearchResult } from "./types.ts";
 
 export type { Connector, HostConnectors, ScanContext, SourceItem } from "./connectors/connector.ts";
@@ -16,11 +16,9 @@ export type * from "./types.ts";
 export async function search(
   workspace: Workspace,
   request: SearchRequest,
-  options: SearchOptions,
+  options: SearchOptions & { connectors?: HostConnectors },
 ): Promise<SearchResult[]> {
-  const configured = sourceNames(workspace.config);
-  const others = request.sources?.filter((one) => !configured.some((name) => selects([one], name)));
-  if (others?.length) checkSelectors(others, listSources(workspace).map(({ name }) => name));
+  checkSources(workspace, request.sources, options.connectors);
   const query = await prepareQuery(workspace, request, options);
   using reader = IndexReader.open(workspace.indexPath);
   return markStale(workspace, reader.search(query), reader);

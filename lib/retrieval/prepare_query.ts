@@ -44,7 +44,7 @@ export async function prepareQuery(
     vectorCandidates: retrieval.candidate_k_vector,
     chunksPerDocument: retrieval.max_chunks_per_doc,
   };
-  await options.consent.require(options.consent.reachOf("db"));
+  await options.consent.requireFor("db");
   if (mode === "keyword") return prepared;
   const { embedQuery } = await import("./vectors/service.ts");
   try {

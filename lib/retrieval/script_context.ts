@@ -38,14 +38,14 @@ export function scriptContext(
   { connectors, sources }: { connectors?: HostConnectors; sources?: readonly string[] },
 ) {
   async function answer({ method, args }: ContextRequest, signal: AbortSignal): Promise<unknown> {
-    await consent.require(consent.reachOf("db"));
+    await consent.requireFor("db");
     if (method === "sources") {
       return listSources(workspace, connectors).filter(({ name }) => selects(sources, name));
     }
     if (method === "search") {
       const request = searchRequest(args);
       const chosen = sources?.filter((name) => selects(request.sources, name)) ?? request.sources;
-      const options = { consent, signal, fallback: true };
+      const options = { consent, connectors, signal, fallback: true };
       return search(workspace, { ...request, sources: chosen }, options);
     }
     const document = getDocument(workspace, String(args[0]));

@@ -4,6 +4,7 @@ import { dataPath, type Workspace } from "../config/workspace.ts";
 import type { HostConnectors } from "./connectors/connector.ts";
 import { allSources, splitSource } from "./connectors/mod.ts";
 import { readIndexIfPresent, rows, scalar } from "./open_index.ts";
+import { checkSelectors, selects } from "./source_filter.ts";
 import { isoTime } from "./time.ts";
 
 /** A source and how it stands. */
@@ -65,6 +66,18 @@ export function listSources(workspace: Workspace, connectors?: HostConnectors): 
       synced_at: row?.synced_at ? isoTime(row.synced_at) : null,
     };
   });
+}
+
+/** Refuses a selector that covers no source. The index is opened only for one that the config lacks. */
+export function checkSources(
+  workspace: Workspace,
+  selectors: readonly string[] = [],
+  connectors?: HostConnectors,
+): void {
+  const known = allSources(workspace, connectors);
+  const others = selectors.filter((one) => !known.some((name) => selects([one], name)));
+  if (others.length === 0) return;
+  checkSelectors(others, listSources(workspace, connectors).map(({ name }) => name));
 }
 
 /** Counts what the index holds; all zero before the first sync. */

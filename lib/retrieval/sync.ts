@@ -124,7 +124,7 @@ export async function syncSources(
       },
     );
   }
-  await consent.require(consent.reachOf("db"));
+  await consent.requireFor("db");
   const redact = workspaceRedactor(workspace);
   using reader = new TextReader();
   using db = openForSync(workspace, dryRun);

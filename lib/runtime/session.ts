@@ -75,9 +75,7 @@ async function refreshIndex(
 ): Promise<RunIndex | undefined> {
   const sources = sourcesToRefresh(plan);
   if (options.sync === false || sources.length === 0) return;
-  await consent.require(
-    consent.reachOf(...sources.map((source) => `connectors.${source.replace(":", ".")}`)),
-  );
+  await consent.requireFor(...sources.map((source) => `connectors.${source.replace(":", ".")}`));
   options.onProgress?.({ type: "refreshing", sources });
   const { RunIndex } = await import("../retrieval/fresh/run_index.ts");
   const { signal, onProgress } = options;

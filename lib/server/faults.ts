@@ -25,30 +25,28 @@ export interface Fault {
   message: string;
 }
 
-/** Turns anything thrown into a fault. */
-export type FaultOf = (thrown: unknown) => Fault;
-
-/** The details of a bug go to `log` alone. */
-export function faults(redact: Redact, log: (message: string) => void): FaultOf {
-  return (thrown) => {
-    if (thrown instanceof DOMException && thrown.name === "AbortError") {
-      return {
-        status: 408,
-        code: "timeout",
-        message: "the request was stopped before it finished",
-      };
-    }
-    const error = explain(thrown);
-    if (error.code === "internal") {
-      log(redact(`a request failed: ${Deno.inspect(thrown)}`));
-      return { status: 500, code: "internal", message: "internal error; see the server's log" };
-    }
-    const code = own(STATUSES, error.code)
-      ? error.code
-      : error instanceof InputError
-      ? "bad_request"
-      : "tool_error";
-    const message = redact(error.hint ? `${error.message}; ${error.hint}` : error.message);
-    return { status: STATUSES[code]!, code, message };
-  };
+/** Turns anything thrown into a fault. The details of a bug go only to `warn`. */
+export function faultOf(
+  thrown: unknown,
+  { redact, warn }: { redact: Redact; warn(message: string): void },
+): Fault {
+  if (thrown instanceof DOMException && thrown.name === "AbortError") {
+    return {
+      status: 408,
+      code: "timeout",
+      message: "the request was stopped before it finished",
+    };
+  }
+  const error = explain(thrown);
+  if (error.code === "internal") {
+    warn(redact(`a request failed: ${Deno.inspect(thrown)}`));
+    return { status: 500, code: "internal", message: "internal error; see the server's log" };
+  }
+  const code = own(STATUSES, error.code)
+    ? error.code
+    : error instanceof InputError
+    ? "bad_request"
+    : "tool_error";
+  const message = redact(error.hint ? `${error.message}; ${error.hint}` : error.message);
+  return { status: STATUSES[code]!, code, message };
 }

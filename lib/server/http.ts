@@ -3,9 +3,10 @@ import { CtxError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
 import type { Access } from "./access.ts";
+import { faultOf } from "./faults.ts";
 import { hostGuard, originGuard, tokenGuard } from "./guards.ts";
 import { mcpEndpoint } from "./mcp_http.ts";
-import type { Offer } from "./offer.ts";
+import type { Offer } from "../host/offer/offer.ts";
 import { restRoutes } from "./rest.ts";
 
 /** MCP at `/mcp` and the REST routes, behind the guards. */
@@ -25,7 +26,7 @@ export function httpApp(offer: Offer, { address, token, origins }: Access): Hono
     });
   });
   app.onError((thrown, c) => {
-    const { status, code, message } = offer.faultOf(thrown);
+    const { status, code, message } = faultOf(thrown, offer);
     return c.json({ error: { code, message } }, status);
   });
   return app;

@@ -8,8 +8,9 @@ import {
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { VERSION } from "../base/version.ts";
-import { named, type Offer } from "./offer.ts";
-import type { OfferedTool } from "./offered_tool.ts";
+import { named, type Offer } from "../host/offer/offer.ts";
+import type { OfferedTool } from "../host/offer/offered_tool.ts";
+import { faultOf } from "./faults.ts";
 
 const PROGRESS_MS = 1000;
 
@@ -50,7 +51,7 @@ export function mcpServer(offer: Offer, stop?: AbortSignal): Server {
   });
 
   function protocolError(thrown: unknown): Error {
-    const { status, code, message } = offer.faultOf(thrown);
+    const { status, code, message } = faultOf(thrown, offer);
     const { InvalidParams, InternalError } = ProtocolErrorCode;
     const isCallers = status === 400 || status === 404;
     return new ProtocolError(isCallers ? InvalidParams : InternalError, message, { code });
@@ -72,7 +73,7 @@ export function mcpServer(offer: Offer, stop?: AbortSignal): Server {
     } catch (thrown) {
       if (!tool) throw protocolError(thrown);
       // As a result rather than an error, so that the model sees it and can correct its call.
-      return { content: [{ type: "text", text: offer.faultOf(thrown).message }], isError: true };
+      return { content: [{ type: "text", text: faultOf(thrown, offer).message }], isError: true };
     }
   });
 

@@ -6,9 +6,10 @@ import {
 } from "@modelcontextprotocol/server";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { readJson } from "./body.ts";
+import { faultOf } from "./faults.ts";
 import { mcpServer } from "./mcp.ts";
 import { dropNullArguments, unreadable } from "./mcp_wire.ts";
-import type { Offer } from "./offer.ts";
+import type { Offer } from "../host/offer/offer.ts";
 
 const SESSION = "mcp-session-id";
 
@@ -67,7 +68,7 @@ export function mcpEndpoint(offer: Offer): (request: Request) => Promise<Respons
     try {
       parsedBody = await readJson(request) ?? null;
     } catch (thrown) {
-      const { status, message } = offer.faultOf(thrown);
+      const { status, message } = faultOf(thrown, offer);
       return Response.json(unreadable(ProtocolErrorCode.ParseError, message), { status });
     }
     [parsedBody].flat().forEach(dropNullArguments);

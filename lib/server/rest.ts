@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { InputError } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { readJson } from "./body.ts";
-import { named, type Offer } from "./offer.ts";
+import { named, type Offer } from "../host/offer/offer.ts";
 
 async function argumentsOf(c: Context): Promise<JsonObject> {
   const body = await readJson(c.req.raw) ?? {};

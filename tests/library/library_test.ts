@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { defineTool, openWorkspace, RunRefused, ValidationError } from "../../lib/mod.ts";
 import { agentProject, binding, call, locationsOf, together } from "../support/agents.ts";
-import { project, ROOT } from "../support/project.ts";
+import { project, ROOT, until } from "../support/project.ts";
 
 const tool = (more) =>
   defineTool({
@@ -58,6 +58,48 @@ Deno.test("a host syncs, searches and gets", async () => {
   assert.equal((await workspace.get(id)).body, "The walrus sleeps.");
   p.write({ ".ctx/config.toml": "[nope]" });
   assert.throws(() => openWorkspace(locationsOf(p)), ValidationError);
+});
+
+Deno.test("the library gives what the commands give", async () => {
+  using p = agentProject({ a: { tools: ["workspace.read"], turns: ["the answer"] } }, {
+    config: { connectors: { filesystem: { docs: { root: "docs" } } } },
+    files: { "docs/one.md": "a lighthouse" },
+  });
+  const library = openWorkspace(locationsOf(p));
+  const plain = (value) => JSON.parse(JSON.stringify(value));
+  assert.deepEqual(plain(library.agents()), await p.json(["agent", "list"]));
+  assert.deepEqual(plain(library.validate("a")), await p.json(["agent", "validate", "a"]));
+  const { tools, authority } = await p.json(["agent", "permissions", "a"]);
+  const permitted = plain(library.permissions("a"));
+  assert.deepEqual([permitted.tools, permitted.authority], [tools, authority]);
+
+  const { id } = await library.run("a", "go");
+  await p.ok(["agent", "report", id, "--output", "run.html"]);
+  const dataIn = (html) => JSON.parse(/id="report">(.*?)<\/script>/.exec(html)[1]).view.run;
+  assert.match(await library.report(id), /id="parts">.*the answer/);
+  assert.deepEqual(dataIn(await library.report(id)), dataIn(p.read("run.html")));
+
+  await library.sync();
+  {
+    await using _watch = await library.watch();
+    p.write({ "docs/two.md": "a windmill" });
+    await until(async () => (await library.search("windmill")).length === 1);
+  }
+  assert.deepEqual((await library.stats()).sources, (await p.json(["sources"])).sources);
+  await library.exportIndex("index.json");
+  assert.equal(p.read("index.json"), (await p.ok(["export"])).stdout);
+});
+
+Deno.test("the library reads no index outside the workspace without consent", async () => {
+  using p = project({ ".ctx/config.toml": '[db]\npath = "../outside.sqlite"\n' });
+  const library = openWorkspace(locationsOf(p));
+  assert.deepEqual(library.reach().map(({ subject, trusted }) => [subject, trusted]), [[
+    "db",
+    false,
+  ]]);
+  for (const method of ["search", "get", "stats", "exportIndex"]) {
+    await assert.rejects(library[method]("x"), { code: "untrusted" }, method);
+  }
 });
 
 Deno.test("a host pauses, decides and resumes, but not across a new version of its tool", async () => {

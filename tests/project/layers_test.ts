@@ -15,11 +15,13 @@ const sources = new Map(
   ) => [path, Deno.readTextFileSync(join(LIB, path))]),
 );
 
-/** The files in lib/ that `path` imports. With `values`, only those that it needs to be evaluated. */
-function importsOf(path, values = false) {
-  const pattern = values
-    ? /^(?:import|export) (?!type )[^;]*?from "(\.[^"]+)"/gm
-    : /(?:from |import\()\s*"(\.[^"]+)"/g;
+/** Kinds of import: any, those evaluated with the importer, and those plus the lazy ones. */
+const ANY = /(?:from |import\()\s*"(\.[^"]+)"/g;
+const EAGER = /^(?:import|export) (?!type )[^;]*?from "(\.[^"]+)"/gm;
+const RUN = /(?:^(?:import|export) (?!type )[^;]*?from |import\(\s*)"(\.[^"]+)"/gm;
+
+/** The files in lib/ that `path` imports. */
+function importsOf(path, pattern = ANY) {
   return [...sources.get(path).matchAll(pattern)]
     .map((match) => relative(LIB, join(LIB, dirname(path), match[1])))
     .filter((target) => sources.has(target));
@@ -42,11 +44,13 @@ Deno.test("no modules import each other in a cycle", () => {
   const done = new Set();
   const visit = (path, trail) => {
     assert.ok(!trail.includes(path), [...trail, path].join(" -> "));
-    if (!done.has(path)) importsOf(path, true).forEach((target) => visit(target, [...trail, path]));
+    if (!done.has(path)) {
+      importsOf(path, EAGER).forEach((target) => visit(target, [...trail, path]));
+    }
     done.add(path);
   };
   for (const path of sources.keys()) visit(path, []);
-  assert.ok(importsOf("mod.ts", true).length > 0);
+  assert.ok(importsOf("mod.ts", EAGER).length > 0);
 });
 
 Deno.test("only the CLI prints", () => {
@@ -60,7 +64,7 @@ Deno.test("only the CLI prints", () => {
 function closureOf(path, found = new Set()) {
   if (found.has(path)) return found;
   found.add(path);
-  for (const target of importsOf(path, true)) closureOf(target, found);
+  for (const target of importsOf(path, EAGER)) closureOf(target, found);
   return found;
 }
 
@@ -75,13 +79,28 @@ Deno.test("the core, with all that it imports, does no I/O and reads no clock", 
   assert.match(code(join("runtime", "owned_tree.ts")), impure, "the pattern finds a clock");
 });
 
-Deno.test("the command line and the servers reach runs only through host/", () => {
-  const behind = ["replay", "transfer", "trace", "runtime", "journal"];
-  const around = [...sources].filter(([path]) => ["cli", "server"].includes(layerOf(path)))
-    .filter(([path, text]) =>
-      text.includes("new Resolver") || importsOf(path).some((to) => behind.includes(layerOf(to)))
-    );
-  assert.deepEqual(around.map(([path]) => path), []);
+const DOORS = ["cli", "library", "server"];
+
+Deno.test("the command line, the library and the servers work only through host/", () => {
+  const open = [...DOORS, "host", "core", "config", "base"];
+  const exceptions = [
+    // A library of its own, which needs no workspace.
+    /^cli\/harness\/.* -> harness\//,
+    // The process's own permissions, and its other roles: a script's VM and a sandbox's relay.
+    /^cli\/.* -> sandbox\/release_flags\.ts/,
+    /^cli\/mod\.ts -> (lua\/(child_argument|serve_scripts)|sandbox\/os\/relay)\.ts/,
+    // It only formats text.
+    / -> models\/additions\.ts/,
+  ];
+  const doors = [...sources].filter(([path]) => DOORS.includes(layerOf(path)));
+  const around = doors.flatMap(([path]) =>
+    importsOf(path, RUN).filter((to) => !open.includes(layerOf(to)))
+      .map((to) => `${path} -> ${to}`.replaceAll(sep, "/"))
+  );
+  assert.deepEqual(around.filter((it) => !exceptions.some((rule) => rule.test(it))), []);
+  assert.deepEqual(exceptions.filter((rule) => !around.some((it) => rule.test(it))), []);
+  const checking = doors.filter(([, text]) => /consent\.(require|remember|revoke)/.test(text));
+  assert.deepEqual(checking.map(([path]) => path), []);
 });
 
 Deno.test("only a store of the journal knows its tables", () => {

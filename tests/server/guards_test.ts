@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { accessOf } from "../../lib/server/access.ts";
-import { faults } from "../../lib/server/faults.ts";
 import { httpApp } from "../../lib/server/http.ts";
 import { listen, parseAddress } from "../../lib/server/listen.ts";
 import { isAlive } from "../support/machine.ts";
@@ -11,7 +10,7 @@ const TOKEN = "a-token-that-is-long-enough";
 
 /** The routes in this process, with no socket, where a request can carry any Host. */
 function app(access, tools = [], log = () => {}) {
-  const offer = { tools, profiles: [], faultOf: faults((text) => text, log), warn() {} };
+  const offer = { tools, profiles: [], redact: (text) => text, warn: log };
   const routes = httpApp(offer, { address: { loopback: true }, origins: [], ...access });
   return (headers, path = "/tools/list", method = "GET") =>
     routes.fetch(

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 
 /** The largest heap, in MiB, of a process that answers many requests which each leave garbage. */
 async function peakHeap(isKept) {
-  const code = `import { heapKeeper } from "${import.meta.resolve("../../lib/server/heap.ts")}";
+  const code = `import { heapKeeper } from "${import.meta.resolve("../../lib/host/offer/heap.ts")}";
     const keep = heapKeeper();
     const recent = [];
     let peak = 0;

@@ -22,7 +22,7 @@ export const AGENT_COMMANDS: Command[] = [
     args: "[NAME]",
     summary: "Report every problem in the config, agents and bindings",
     needs: [],
-    load: async () => (await import("./validate.ts")).validateAgents,
+    load: async () => (await import("../validate.ts")).agents,
   },
   {
     name: "agent permissions",

@@ -1,15 +1,13 @@
 import { shellLine } from "../../base/shell.ts";
-import type { Workspace } from "../../config/workspace.ts";
-import { describePermissions } from "../../resolve/permissions.ts";
-import type { Plan } from "../../resolve/plan.ts";
+import { agentFlags, bundleGrants, permissionsOf } from "../../host/permissions.ts";
+import { planOf } from "../../host/plans.ts";
 import type { Grant } from "../../sandbox/grants.ts";
 import { BUNDLE_FLAGS } from "../../sandbox/release_flags.ts";
 import type { Handler } from "../command.ts";
+import type { Invocation } from "../invocation.ts";
 import { bold, columns, dim, print, printJson, warn, yellow } from "../terminal.ts";
-import { agentFlags, bundleGrants, commandGrants } from "./flags.ts";
 import {
   grantFields,
-  namedPlan,
   needsText,
   printFields,
   printReach,
@@ -25,19 +23,22 @@ function compact(grants: readonly Grant[]): Grant[] {
   ));
 }
 
-function printFlags(workspace: Workspace, plan: Plan, json: boolean): void {
-  const flags = [...agentFlags(workspace, plan, bundleGrants()), ...BUNDLE_FLAGS];
+function printFlags(call: Invocation): void {
+  const plan = planOf(call.host, call.args[0]!, call.text("model"));
+  const flags = [...agentFlags(call.workspace, plan, bundleGrants()), ...BUNDLE_FLAGS];
+  if (!call.locations.stateDir) {
+    warn("these flags allow no journal, which a run needs: set CTX_STATE_DIR first");
+  }
   if (Deno.build.standalone) {
     warn("a run of the bundle also reads its lib/ folder: ask ctx.js for flags that include it");
   }
-  if (json) printJson({ agent: plan.root.name, flags });
+  if (call.json) printJson({ agent: plan.root.name, flags });
   else print(shellLine(flags));
 }
 
 export const permissions: Handler = (call) => {
-  const plan = namedPlan(call);
-  if (call.has("flags")) return printFlags(call.workspace, plan, call.json);
-  const all = describePermissions(call.workspace, plan, [...commandGrants(), ...bundleGrants()]);
+  if (call.has("flags")) return printFlags(call);
+  const all = permissionsOf(call.host, call.args[0]!, call.text("model"));
   if (call.json) return printJson(all);
   const { agent: name, authority, tools, delegated_tools: delegated, supervisor, outside, reach } =
     all;

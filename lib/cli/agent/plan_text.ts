@@ -4,16 +4,8 @@ import { describeReach } from "../../config/consent.ts";
 import type { Reach } from "../../config/reach.ts";
 import type { Verdict } from "../../core/authority.ts";
 import type { ToolView } from "../../resolve/describe.ts";
-import type { Plan } from "../../resolve/plan.ts";
-import { planOf } from "../../host/plans.ts";
 import type { Grant } from "../../sandbox/grants.ts";
-import type { Invocation } from "../invocation.ts";
 import { bold, columns, dim, green, print, red, type Text, yellow } from "../terminal.ts";
-
-/** The plan of the agent that the command line names. */
-export function namedPlan(call: Invocation): Plan {
-  return planOf(call, call.args[0]!, call.text("model"));
-}
 
 export function verdictText(verdict: Verdict): Text {
   return verdict === "allowed"

@@ -1,10 +1,8 @@
 import { oneLine } from "../../base/text.ts";
-import { listAgents } from "../../host/catalog.ts";
-import { describePlan } from "../../resolve/describe.ts";
-import { instructionsFor } from "../../host/instructions.ts";
+import { describeWithInstructions, listAgents } from "../../host/catalog.ts";
 import type { Handler } from "../command.ts";
 import { bold, dim, join, note, print, printJson, printTable, red, warn } from "../terminal.ts";
-import { namedPlan, pairs, printFields, printReach, toolFields, verdictText } from "./plan_text.ts";
+import { pairs, printFields, printReach, toolFields, verdictText } from "./plan_text.ts";
 
 export const list: Handler = (call) => {
   const agents = listAgents(call);
@@ -24,10 +22,8 @@ export const list: Handler = (call) => {
 };
 
 export const show: Handler = async (call) => {
-  const plan = namedPlan(call);
-  const agent = describePlan(plan);
-  const instructions = await instructionsFor(call, plan.root);
-  if (call.json) return printJson({ ...agent, instructions: instructions ?? null });
+  const agent = await describeWithInstructions(call.host, call.args[0]!, call.text("model"));
+  if (call.json) return printJson(agent);
   const { alias, provider, model, base_url, api_key_env } = agent.model;
   print(bold(agent.name), "  ", agent.description);
   printFields([
@@ -65,8 +61,8 @@ export const show: Handler = async (call) => {
     "\n",
     join(agent.prompt.trim().split("\n").map((line) => `  ${line}`), "\n"),
   );
-  if (!instructions) return;
-  const { files, skills, warnings } = instructions;
+  if (!agent.instructions) return;
+  const { files, skills, warnings } = agent.instructions;
   print("\n", bold("From the project"), files.length + skills.length ? "" : "  nothing so far");
   printFields([
     ...files.map(({ path, bytes }) => [path, `${bytes} bytes`] as const),

@@ -3,7 +3,6 @@ import { restartsServers } from "../../host/plans.ts";
 import { keepOnly } from "../../sandbox/release_flags.ts";
 import { consoleApp } from "../../server/console/app.ts";
 import { listen } from "../../server/listen.ts";
-import { bundleGrants, commandGrants } from "../agent/flags.ts";
 import type { Handler } from "../command.ts";
 import { bold, dim, note, print, printJson, warn } from "../terminal.ts";
 
@@ -22,7 +21,6 @@ export const serveConsole: Handler = async (call) => {
   const token = crypto.getRandomValues(new Uint8Array(24)).toHex();
   const app = consoleApp({
     host: call.host,
-    ownGrants: [...commandGrants(), ...bundleGrants()],
     token,
     resumeCommand: ({ id, agent }) =>
       `${call.ctx} agent resume ${id}${restartsServers(call, agent) ? " --restart-mcp" : ""}`,

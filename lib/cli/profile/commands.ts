@@ -50,7 +50,7 @@ export const PROFILE_COMMANDS: Command[] = [
     name: "profile validate",
     summary: "Report every problem in the profiles, without running a script",
     needs: [],
-    load: async () => (await import("./validate.ts")).validate,
+    load: async () => (await import("../validate.ts")).profiles,
   },
   test,
   init,

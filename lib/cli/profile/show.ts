@@ -1,13 +1,12 @@
-import { basename } from "node:path";
 import { oneLine } from "../../base/text.ts";
-import { loadProfile, loadProfiles, type Profile } from "../../profiles/mod.ts";
-import { loadScriptProfile } from "../../profiles/script_profile.ts";
+import { describeProfile, listProfiles, resolveProfile } from "../../host/profiles.ts";
 import type { Handler } from "../command.ts";
-import { entryAt, pairsOf, siteOf } from "../script/site.ts";
+import { SCRIPT_OUTPUT } from "../script/log.ts";
+import { pairsOf } from "../script/pairs.ts";
 import { bold, columns, dim, note, print, printJson, printTable } from "../terminal.ts";
 
 export const list: Handler = async (call) => {
-  const profiles = await loadProfiles(siteOf(call));
+  const profiles = await listProfiles(call.host, SCRIPT_OUTPUT);
   if (call.json) return printJson(profiles);
   if (!profiles.length) {
     return note("There are no profiles yet. `ctx profile init NAME` writes one.");
@@ -18,15 +17,9 @@ export const list: Handler = async (call) => {
   );
 };
 
-/** Only these give the same prompt every time, with none of their code run. */
-function isFixed({ source }: Profile): boolean {
-  return source === "inline" || source === "agent";
-}
-
 export const show: Handler = async (call) => {
-  const profile = await loadProfile(siteOf(call), call.args[0]!);
-  const system = isFixed(profile) ? (await profile.resolve({})).system : undefined;
-  if (call.json) return printJson({ ...profile, system });
+  const profile = await describeProfile(call.host, call.args[0]!, SCRIPT_OUTPUT);
+  if (call.json) return printJson(profile);
   print(bold(profile.name), "  ", profile.description);
   print(columns([
     [dim("source"), profile.source],
@@ -35,17 +28,14 @@ export const show: Handler = async (call) => {
       { name, required, description },
     ) => [dim("argument"), `${name}${required ? " (required)" : ""}  ${description}`.trim()]),
   ], "  "));
-  if (system !== undefined) print("\n", system);
+  if (profile.system !== undefined) print("\n", profile.system);
 };
 
 export const test: Handler = async (call) => {
   const [name = ""] = call.args;
   const args = Object.fromEntries(pairsOf(call, "arg"));
-  const site = siteOf(call);
-  const profile = name.endsWith(".lua")
-    ? await loadScriptProfile(site, basename(name, ".lua"), entryAt(call, "profiles", "agents"))
-    : await loadProfile(site, name);
-  const prompt = await profile.resolve(args);
+  const which = name.endsWith(".lua") ? { file: name } : name;
+  const prompt = await resolveProfile(call.host, which, args, SCRIPT_OUTPUT);
   if (call.json) return printJson(prompt);
   print(dim("tools: "), prompt.tools.join(", ") || "none");
   for (

@@ -1,10 +1,9 @@
 import { count } from "../../base/text.ts";
-import { readIndex } from "../../retrieval/open_index.ts";
-import { embedIndex, type EmbedReport } from "../../retrieval/vectors/embed_index.ts";
-import { rebuildSidecar, sidecarStatus } from "../../retrieval/vectors/sidecar_build.ts";
+import { embedChunks, vectorFile } from "../../host/index/update.ts";
+import type { EmbedReport } from "../../retrieval/vectors/embed_index.ts";
 import type { Invocation } from "../invocation.ts";
 import { bold, note, print, printJson, progress, warn } from "../terminal.ts";
-import { indexedWorkspace, megabytes, printFields } from "./inspect.ts";
+import { megabytes, printFields } from "./inspect.ts";
 
 export function showEmbedProgress(done: number, total: number): void {
   progress(`embedding: ${done} of ${count(total, "chunk")}`);
@@ -28,9 +27,8 @@ export function printEmbedReport({ model, embedded, reused, pending, ...rest }: 
 
 /** `ctx embed pending`, or with `rebuild`, `ctx embed rebuild`. */
 export async function embed(call: Invocation, rebuild: boolean): Promise<number> {
-  const report = await embedIndex(call.workspace, {
+  const report = await embedChunks(call.host, {
     rebuild,
-    consent: call.consent,
     signal: call.stopSignal(),
     limit: call.number("limit"),
     batchSize: call.number("batch-size"),
@@ -44,10 +42,7 @@ export async function embed(call: Invocation, rebuild: boolean): Promise<number>
 
 /** `ctx vector-index status`, or with `rebuild`, `ctx vector-index rebuild`. */
 export async function vectorIndex(call: Invocation, rebuild: boolean): Promise<void> {
-  const { indexPath } = await indexedWorkspace(call);
-  using db = readIndex(indexPath);
-  if (rebuild) rebuildSidecar(db, indexPath);
-  const status = sidecarStatus(db, indexPath);
+  const status = await vectorFile(call.host, rebuild);
   if (call.json) return printJson(status);
   const { size_bytes, ...facts } = status;
   printFields({ ...facts, size: megabytes(size_bytes) });

@@ -1,15 +1,10 @@
 import { CtxError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
-import type { Workspace } from "../../config/workspace.ts";
-import { getDocument, indexStats, listSources, type SourceStatus } from "../../retrieval/mod.ts";
+import { documentOf } from "../../host/index/search.ts";
+import { sourcesOf, statsOf } from "../../host/index/status.ts";
+import type { SourceStatus } from "../../retrieval/status.ts";
 import type { Invocation } from "../invocation.ts";
 import { columns, dim, green, note, print, printJson, printTable, red, warn } from "../terminal.ts";
-
-/** The workspace, once the place of its index has consent. */
-export async function indexedWorkspace({ consent, workspace }: Invocation): Promise<Workspace> {
-  await consent.require(consent.reachOf("db"));
-  return workspace;
-}
 
 /** Prints labelled values, leaving out those that are absent. */
 export function printFields(fields: Record<string, string | number | null | undefined>): void {
@@ -23,7 +18,7 @@ export function megabytes(bytes: number): string {
 
 /** `ctx get`. */
 export async function get(call: Invocation): Promise<void> {
-  const document = getDocument(await indexedWorkspace(call), call.args[0]!);
+  const document = await documentOf(call.host, call.args[0]!);
   if (!document) {
     throw new CtxError("not_found", `no document has the id "${call.args[0]}"`, {
       hint: "`ctx search` shows the id of each result",
@@ -49,14 +44,14 @@ function printSources(list: readonly SourceStatus[]): void {
 
 /** `ctx sources`. */
 export async function sources(call: Invocation): Promise<void> {
-  const list = listSources(await indexedWorkspace(call), call.extensions.connectors);
+  const list = await sourcesOf(call.host);
   if (call.json) printJson({ sources: list });
   else printSources(list);
 }
 
 /** `ctx stats`. */
 export async function stats(call: Invocation): Promise<void> {
-  const all = indexStats(await indexedWorkspace(call), call.extensions.connectors);
+  const all = await statsOf(call.host);
   if (call.json) return printJson(all);
   const { path, size_bytes, sources, ...counts } = all;
   printFields({ index: path, size: megabytes(size_bytes), ...counts });

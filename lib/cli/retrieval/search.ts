@@ -1,9 +1,6 @@
 import { count } from "../../base/text.ts";
-import { type Explanation, search, type SearchMode } from "../../retrieval/mod.ts";
-import { readIndex } from "../../retrieval/open_index.ts";
-import { isWritable, staleWarning } from "../../retrieval/stale.ts";
-import type { Passage, SearchResult } from "../../retrieval/types.ts";
-import { countPending } from "../../retrieval/vectors/space.ts";
+import { searchGaps, searchIndex } from "../../host/index/search.ts";
+import type { Explanation, Passage, SearchMode, SearchResult } from "../../retrieval/types.ts";
 import type { Invocation } from "../invocation.ts";
 import {
   bold,
@@ -56,27 +53,22 @@ function printResult(result: SearchResult, index: number): void {
   for (const line of explain ? explanation(score, explain) : []) print(dim(`   ${line}`));
 }
 
-function warnOfPending({ workspace }: Invocation): void {
-  using db = readIndex(workspace.indexPath);
-  const pending = countPending(db);
-  if (pending > 0) warn(`no vector yet for ${count(pending, "chunk")}; run \`ctx embed pending\``);
-}
-
 /** `ctx search`. */
 export async function searchCommand(call: Invocation): Promise<void> {
   const sources = call.list("source");
-  const results = await search(call.workspace, {
+  const request = {
     query: call.args.join(" "),
     mode: call.text("mode") as SearchMode | undefined,
     sources: sources.length ? sources : undefined,
     since: call.text("since"),
     limit: call.number("limit"),
     explain: call.has("explain"),
-  }, { consent: call.consent });
-  if ((call.text("mode") ?? "keyword") !== "keyword") warnOfPending(call);
-  const { warning } = staleWarning(
-    isWritable(call.workspace.indexPath) ? [] : ["the index cannot be written here"],
-  );
+  };
+  const results = await searchIndex(call.host, request);
+  const { warning, unembedded } = searchGaps(call.host, request);
+  if (unembedded) {
+    warn(`no vector yet for ${count(unembedded, "chunk")}; run \`ctx embed pending\``);
+  }
   if (call.json) return printJson({ results, warning });
   if (warning) warn(warning);
   results.forEach(printResult);

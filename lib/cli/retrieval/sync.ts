@@ -1,8 +1,9 @@
 import { explain } from "../../base/explain.ts";
 import { count } from "../../base/text.ts";
 import { embeddingEndpoint } from "../../config/providers.ts";
-import { listSources } from "../../retrieval/status.ts";
-import { type SyncReport, syncSources } from "../../retrieval/sync.ts";
+import { sourcesOf } from "../../host/index/status.ts";
+import { embedChunks, syncIndex } from "../../host/index/update.ts";
+import type { SyncReport } from "../../retrieval/sync.ts";
 import type { Invocation } from "../invocation.ts";
 import { noteFault } from "../report_error.ts";
 import { noteLog } from "../script/log.ts";
@@ -31,10 +32,9 @@ export function printReport(report: SyncReport, isPeriod: boolean): void {
 
 /** Embeds what the sync brought. A failure is a warning: the sync stands, and keyword search works. */
 async function embedNew(call: Invocation, signal: AbortSignal) {
-  const { embedIndex } = await import("../../retrieval/vectors/embed_index.ts");
   const { printEmbedReport, showEmbedProgress: onProgress } = await import("./embed.ts");
   try {
-    const report = await embedIndex(call.workspace, { consent: call.consent, signal, onProgress })
+    const report = await embedChunks(call.host, { signal, onProgress })
       .finally(() => progress(""));
     if (!call.json) printEmbedReport(report);
     return report;
@@ -59,11 +59,12 @@ export async function sync(call: Invocation): Promise<number> {
 }
 
 async function syncOnce(call: Invocation, signal: AbortSignal): Promise<number> {
-  const { workspace, consent, extensions: { connectors } } = call;
+  const { host } = call;
   const [target = "all"] = call.args;
   const dryRun = call.has("dry-run");
-  const reports = await syncSources(workspace, {
-    ...{ consent, connectors, signal, dryRun },
+  const reports = await syncIndex(host, {
+    signal,
+    dryRun,
     sources: target === "all" ? undefined : [target],
     full: call.has("full"),
     prune: call.has("prune"),
@@ -80,7 +81,7 @@ async function syncOnce(call: Invocation, signal: AbortSignal): Promise<number> 
 
   const isPeriod = (call.text("since") ?? call.text("until")) !== undefined;
   if (!call.json) reports.forEach((report) => printReport(report, isPeriod));
-  const embeds = embeddingEndpoint(workspace.config) && !dryRun && !call.has("no-embed");
+  const embeds = embeddingEndpoint(host.workspace.config) && !dryRun && !call.has("no-embed");
   const embedding = embeds ? await embedNew(call, signal) : null;
   const indent = call.has("watch") ? 0 : undefined;
   if (call.json) printJson({ dry_run: dryRun, sources: reports, embedding }, indent);
@@ -88,7 +89,7 @@ async function syncOnce(call: Invocation, signal: AbortSignal): Promise<number> 
   if (reports.length === 0) {
     warn('there are no sources; add [connectors.filesystem.project] with root = "." to the config');
   }
-  for (const { name, configured, notes } of listSources(workspace, connectors)) {
+  for (const { name, configured, notes } of await sourcesOf(host)) {
     if (!configured) warn(`${name} is ${notes}`);
   }
   const failed = reports.filter(({ error }) => error);

@@ -1,7 +1,5 @@
 import { InputError } from "../../base/errors.ts";
-import { sourceNames } from "../../config/workspace.ts";
-import { LiveIndex } from "../../retrieval/fresh/live_index.ts";
-import { selects } from "../../retrieval/source_filter.ts";
+import { checkWatchable, watchIndex } from "../../host/index/update.ts";
 import type { SyncReport } from "../../retrieval/sync.ts";
 import type { Invocation } from "../invocation.ts";
 import { note, printJson, warn } from "../terminal.ts";
@@ -30,11 +28,7 @@ function checkUsage(call: Invocation, sources: readonly string[] | undefined): v
       hint: "drop one of them",
     });
   }
-  const isWatched = (name: string) => selects(["filesystem"], name) && selects(sources, name);
-  if (sourceNames(call.workspace.config).some(isWatched)) return;
-  throw new InputError("usage", "there is no filesystem source to watch", {
-    hint: "only [connectors.filesystem.NAME] can be watched; `ctx sources` lists the sources",
-  });
+  checkWatchable(call.host, sources);
 }
 
 /** `ctx sync --watch`. `syncOnce` is the plain command, which gives its exit code. */
@@ -48,8 +42,9 @@ export async function watch(
   checkUsage(call, sources);
   // A source that failed may come back, but nothing can be done without consent.
   if (await syncOnce() === 2) return 2;
-  await using _live = await LiveIndex.start(call.workspace, {
-    ...{ consent: call.consent, sources, warn, poll: true },
+  await using _live = await watchIndex(call.host, {
+    sources,
+    onWarning: warn,
     embed: !call.has("no-embed"),
     onSync: reporter(call),
   });

@@ -1,15 +1,14 @@
 import { count, oneLine } from "../../base/text.ts";
-import { scanScript } from "../../retrieval/connectors/script.ts";
+import { tryConnector } from "../../host/scripts.ts";
 import type { Handler } from "../command.ts";
 import { print, printJson, printTable } from "../terminal.ts";
 import { noteLog } from "./log.ts";
-import { entryAt } from "./site.ts";
 
 const SHOWN = 20;
 
 export const test: Handler = async (call) => {
-  const { workspace, consent } = call;
-  const items = await scanScript({ workspace, consent, log: noteLog }, entryAt(call, "connectors"));
+  const script = { file: call.args[0]!, source: call.text("source") };
+  const items = await tryConnector(call.host, script, noteLog);
   if (call.json) return printJson({ items });
   const rows = items.slice(0, SHOWN).map((
     { source_id, title = "", body },

@@ -1,21 +1,12 @@
-import { basename } from "node:path";
-import { type Json, type JsonObject, own } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
-import { BUILTIN_TOOLS, loadScriptTool, loadScriptTools } from "../../profiles/script_tools.ts";
+import { listServedTools, tryTool } from "../../host/scripts.ts";
 import type { Handler } from "../command.ts";
 import { print, printJson, printTable } from "../terminal.ts";
-import { entryAt, pairsOf, siteOf } from "./site.ts";
+import { SCRIPT_OUTPUT } from "./log.ts";
+import { pairsOf } from "./pairs.ts";
 
 export const list: Handler = async (call) => {
-  const scripts = await loadScriptTools(siteOf(call));
-  const tools = [
-    ...Object.entries(BUILTIN_TOOLS).map(([name, description]) => (
-      { name, description, builtin: true }
-    )),
-    ...scripts.map(({ name, description, parameters }) => (
-      { name, description, builtin: false, parameters }
-    )),
-  ];
+  const tools = await listServedTools(call.host, SCRIPT_OUTPUT);
   if (call.json) return printJson(tools);
   printTable(
     ["NAME", "KIND", "DESCRIPTION"],
@@ -25,23 +16,10 @@ export const list: Handler = async (call) => {
   );
 };
 
-/** Text that is not what its parameter declares stays text, for the schema to refuse. */
-function typed(text: string, schema: Json | undefined): Json {
-  if (((schema as JsonObject | undefined)?.type ?? "string") === "string") return text;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
 export const test: Handler = async (call) => {
   const pairs = pairsOf(call, "param");
-  const name = basename(call.args[0]!, ".lua");
-  const tool = await loadScriptTool(siteOf(call), name, entryAt(call, "tools"));
-  const schemas = tool.parameters.properties as JsonObject;
-  const args = pairs.map(([key, text]) => [key, typed(text, own(schemas, key))]);
-  const result = await tool.execute(Object.fromEntries(args));
+  const script = { file: call.args[0]!, source: call.text("source") };
+  const result = await tryTool(call.host, script, pairs, SCRIPT_OUTPUT);
   if (call.json) printJson({ result });
   else if (typeof result === "string") print(result);
   else printJson(result);

@@ -1,17 +1,15 @@
 import { InputError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
+import { type Offer, openOffer, serverSettings } from "../../host/offer/offer.ts";
 import { MAX_BODY_BYTES } from "../../server/body.ts";
 import { DRAIN_MS, listen } from "../../server/listen.ts";
-import { type Offer, openOffer } from "../../server/offer.ts";
 import type { Handler } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { noteLog } from "../script/log.ts";
 import { bold, dim, note, printJson, warn } from "../terminal.ts";
 
 function offerOf(call: Invocation): Promise<Offer> {
-  const { workspace, consent, extensions } = call;
-  const sync = !call.has("no-sync");
-  return openOffer({ workspace, consent, extensions, warn, log: noteLog }, { sync });
+  return openOffer({ ...call.host, warn, log: noteLog }, { sync: !call.has("no-sync") });
 }
 
 async function overStdio(call: Invocation): Promise<void> {
@@ -36,10 +34,7 @@ async function overHttp(call: Invocation): Promise<void> {
   const stop = call.stopSignal();
   const { accessOf } = await import("../../server/access.ts");
   const { httpApp } = await import("../../server/http.ts");
-  const { server: settings } = call.workspace.config;
-  const [{ consent }, bind] = [call, call.text("bind")];
-  await consent.require(consent.reachOf("server", ...bind === undefined ? ["server.bind"] : []));
-  const access = accessOf({ ...settings, bind: bind ?? settings.bind }, warn);
+  const access = accessOf(await serverSettings(call.host, call.text("bind")), warn);
   await using offer = await offerOf(call);
   stop.throwIfAborted();
   const { url, drain } = listen(access.address, httpApp(offer, access).fetch);

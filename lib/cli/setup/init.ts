@@ -11,10 +11,8 @@ export const init: Handler = async (call) => {
     [".ctx/config.toml", "config/ctx.toml"].find((path) => statIfPresent(join(cwd, path)));
   if (existing) {
     // The starter bindings may not fit a config that someone wrote, so only its index is made.
-    const { workspace, consent } = call;
-    await consent.require(consent.reachOf("db"));
-    (await import("../../retrieval/sync.ts")).ensureIndex(workspace);
-    if (call.json) return printJson({ root: workspace.root, created: [], kept: [existing] });
+    await (await import("../../host/index/update.ts")).createIndex(call.host);
+    if (call.json) return printJson({ root: call.workspace.root, created: [], kept: [existing] });
     return print(`Already set up by ${existing}; it was left as it is.`);
   }
   const paths = Object.keys(STARTER_FILES);

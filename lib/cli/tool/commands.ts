@@ -18,7 +18,7 @@ export const TOOL_COMMANDS: Command[] = [
     name: "tool bindings validate",
     summary: "Report every problem in the bindings",
     needs: [],
-    load: async () => (await import("../agent/validate.ts")).validateBindings,
+    load: async () => (await import("../validate.ts")).bindings,
   },
   {
     name: "tool mcp",

@@ -38,7 +38,7 @@ export async function openConnector(
   const [type, name] = splitSource(source);
   if (type === "custom") return options.connectors![name]!;
   const { consent } = options;
-  await consent.require(consent.reachOf(`connectors.${type}.${name}`));
+  await consent.requireFor(`connectors.${type}.${name}`);
   const open = await TYPES[type]!();
   return open(workspace, name, consent, options.onLog);
 }

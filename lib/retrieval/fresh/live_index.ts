@@ -70,7 +70,7 @@ export class LiveIndex implements AsyncDisposable {
     const refused = new Map<string, string>();
     for (const source of localSources(workspace, options)) {
       try {
-        await consent.require(consent.reachOf(`connectors.${source.replace(":", ".")}`));
+        await consent.requireFor(`connectors.${source.replace(":", ".")}`);
       } catch (error) {
         refused.set(source, `${source} is not refreshed until \`ctx trust\` is run`);
         warn(`${refused.get(source)}: ${messageOf(error)}`);

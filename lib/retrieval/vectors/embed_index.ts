@@ -132,7 +132,7 @@ export async function embedIndex(
 ): Promise<EmbedReport> {
   const { consent, signal, limit = Infinity } = options;
   const { indexPath, config: { embedding } } = workspace;
-  await consent.require(consent.reachOf("db"));
+  await consent.requireFor("db");
   const { model, embed } = await embeddingService(workspace, consent, options.retries);
   readIndex(indexPath).close();
   using db = openDatabase(indexPath, INDEX_FORMAT);

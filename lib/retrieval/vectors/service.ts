@@ -32,7 +32,7 @@ export async function embeddingService(
       hint: `add one, such as model = "${example}"`,
     });
   }
-  await consent.require(consent.reachOf("embedding"));
+  await consent.requireFor("embedding");
   return { model, embed: embedder(config.embedding, endpoint, retries) };
 }
 

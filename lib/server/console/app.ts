@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import { InputError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { workspaceRedactor } from "../../config/configured_secrets.ts";
-import { faults } from "../faults.ts";
+import { faultOf } from "../faults.ts";
 import { hostGuard, originGuard, tokenGuard } from "../guards.ts";
 import { renderPage } from "./page.ts";
 import { consoleRoutes, type ConsoleSite } from "./routes.ts";
@@ -17,7 +17,7 @@ export interface ConsoleOptions extends ConsoleSite {
 
 export function consoleApp({ token, log, ...site }: ConsoleOptions): Hono {
   const { html, policy } = renderPage();
-  const faultOf = faults(workspaceRedactor(site.host.workspace), log);
+  const redact = workspaceRedactor(site.host.workspace);
   const app = new Hono();
   app.use((c, next) => {
     c.header("content-security-policy", `${policy}; frame-ancestors 'none'`);
@@ -36,7 +36,7 @@ export function consoleApp({ token, log, ...site }: ConsoleOptions): Hono {
     throw new InputError("not_found", `there is no route ${req.method} ${oneLine(req.path, 200)}`);
   });
   app.onError((thrown, c) => {
-    const { status, code, message } = faultOf(thrown);
+    const { status, code, message } = faultOf(thrown, { redact, warn: log });
     return c.json({ error: { code, message } }, status);
   });
   return app;

@@ -6,13 +6,12 @@ import { InputError } from "../../base/errors.ts";
 import { fingerprint } from "../../base/hash.ts";
 import { oneLine } from "../../base/text.ts";
 import { loadWorkspace } from "../../config/workspace.ts";
-import { agentSheets } from "../../host/agent_sheets.ts";
 import { listBatches } from "../../host/batches.ts";
 import { withRunning } from "../../host/decisions.ts";
 import { listPending, loadRun, revisionOf } from "../../host/history.ts";
 import type { Host } from "../../host/host.ts";
+import { agentSheets } from "../../host/permissions.ts";
 import { sumUsage } from "../../host/usage.ts";
-import type { Grant } from "../../sandbox/grants.ts";
 import { readJson } from "../body.ts";
 import { wholeConversation } from "./conversation.ts";
 import { batchTable, limitOf, runLines, spendingSince } from "./lists.ts";
@@ -25,8 +24,6 @@ import { imageUrl, stepDetail } from "./step_detail.ts";
 export interface ConsoleSite {
   host: Host;
   resumeCommand: ResumeCommand;
-  /** What the program that runs agents needs for itself. */
-  ownGrants: Grant[];
 }
 
 /** The revision is taken first: an answer that is newer than its tag is only fetched once more. */
@@ -43,7 +40,7 @@ function lastOf<T>(): (key: string, make: () => Awaitable<T>) => Promise<T> {
     (last?.key === key ? last : last = { key, value: await make() }).value;
 }
 
-export function consoleRoutes({ host, resumeCommand, ownGrants }: ConsoleSite): Hono {
+export function consoleRoutes({ host, resumeCommand }: ConsoleSite): Hono {
   const { workspace } = host;
   const hostNow = () => ({ ...host, workspace: loadWorkspace(workspace.locations) });
   const lastPending = lastOf<Awaited<ReturnType<typeof listPending>>>();
@@ -79,7 +76,7 @@ export function consoleRoutes({ host, resumeCommand, ownGrants }: ConsoleSite): 
       (await sumUsage(workspace, { by })).groups.map(({ key }) => key);
     return { agents: await names("agent"), models: await names("model") };
   });
-  api.get("/agents", (c) => c.json(agentSheets(hostNow(), ownGrants) as unknown));
+  api.get("/agents", (c) => c.json(agentSheets(hostNow()) as unknown));
   api.get("/batches", async (c) => c.json(await listBatches(workspace, limitOf(c.req.query()))));
   api.get("/batches/:id", async (c) => {
     // A verdict is stored after its run's last event.

@@ -142,4 +142,4 @@ export type Spending = Record<UsageReport["by"], UsageReport> & {
   series: { model: string; days: UsageReport["groups"] }[];
 };
 
-export type { AgentSheet } from "../../host/agent_sheets.ts";
+export type { AgentSheet } from "../../host/permissions.ts";

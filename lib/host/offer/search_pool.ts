@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
-import { abortable } from "../base/async.ts";
-import { siblingModule } from "../base/bundle.ts";
-import { CtxError } from "../base/errors.ts";
-import { dataPath, type Workspace } from "../config/workspace.ts";
-import type { Document, PreparedQuery, SearchResult } from "../retrieval/types.ts";
-import type { Grant } from "../sandbox/grants.ts";
-import { SandboxWorker } from "../sandbox/worker.ts";
+import { abortable } from "../../base/async.ts";
+import { siblingModule } from "../../base/bundle.ts";
+import { CtxError } from "../../base/errors.ts";
+import { dataPath, type Workspace } from "../../config/workspace.ts";
+import type { Document, PreparedQuery, SearchResult } from "../../retrieval/types.ts";
+import type { Grant } from "../../sandbox/grants.ts";
+import { SandboxWorker } from "../../sandbox/worker.ts";
 import type { IndexPlace, SearchMethods } from "./search.worker.ts";
 
 const MAX_WORKERS = 4;

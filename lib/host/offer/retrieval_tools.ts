@@ -1,26 +1,24 @@
-import { InputError } from "../base/errors.ts";
-import { isObject, type Json, type JsonObject } from "../base/json.ts";
-import { compileSchema } from "../base/json_schema.ts";
-import { lineCount, type LineRange, linesIn } from "../base/line_range.ts";
-import { oneLine } from "../base/text.ts";
-import { objectSchema, type ValueOf } from "../base/typed_schema.ts";
-import { sourceNames } from "../config/workspace.ts";
-import type { ScriptSite } from "../profiles/site.ts";
-import type { LiveIndex } from "../retrieval/fresh/live_index.ts";
-import { prepareQuery } from "../retrieval/prepare_query.ts";
-import { checkSelectors, selects } from "../retrieval/source_filter.ts";
-import { staleWarning } from "../retrieval/stale.ts";
-import { listSources } from "../retrieval/status.ts";
-import type { Document } from "../retrieval/types.ts";
-import { fitted } from "../tools/index/fitted.ts";
+import { InputError } from "../../base/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { compileSchema } from "../../base/json_schema.ts";
+import { lineCount, type LineRange, linesIn } from "../../base/line_range.ts";
+import { oneLine } from "../../base/text.ts";
+import { objectSchema, type ValueOf } from "../../base/typed_schema.ts";
+import type { ScriptSite } from "../../profiles/site.ts";
+import type { LiveIndex } from "../../retrieval/fresh/live_index.ts";
+import { prepareQuery } from "../../retrieval/prepare_query.ts";
+import { staleWarning } from "../../retrieval/stale.ts";
+import { checkSources, listSources } from "../../retrieval/status.ts";
+import type { Document } from "../../retrieval/types.ts";
+import { fitted } from "../../tools/index/fitted.ts";
 import {
   GET,
   GET_DESCRIPTION,
   type GetArguments,
   SEARCH,
   SEARCH_DESCRIPTION,
-} from "../tools/index/schemas.ts";
-import { fits } from "../tools/output.ts";
+} from "../../tools/index/schemas.ts";
+import { fits } from "../../tools/output.ts";
 import type { Caller, OfferedTool } from "./offered_tool.ts";
 import type { SearchPool } from "./search_pool.ts";
 
@@ -89,17 +87,13 @@ export function retrievalTools(
   pool: SearchPool,
   live?: LiveIndex,
 ): OfferedTool[] {
-  const sources = () => listSources(workspace, extensions.connectors);
-
   async function search(
     { filters = {}, ...request }: ValueOf<typeof SERVED_SEARCH>,
     caller: Caller,
   ) {
     const { signal, isModel } = caller;
     const only = filters.source === undefined ? undefined : [filters.source];
-    if (only && !sourceNames(workspace.config).some((name) => selects(only, name))) {
-      checkSelectors(only, sources().map(({ name }) => name));
-    }
+    checkSources(workspace, only, extensions.connectors);
     const embed = (request.mode ?? "keyword") !== "keyword";
     const faults = await live?.catchUp({ signal, sources: only, embed }) ?? [];
     const query = await prepareQuery(
@@ -130,7 +124,7 @@ export function retrievalTools(
       "sources",
       "List the sources of the index and how they stand.",
       objectSchema({}),
-      () => ({ sources: sources() }),
+      () => ({ sources: listSources(workspace, extensions.connectors) }),
     ),
   ];
 }

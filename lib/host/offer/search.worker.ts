@@ -1,11 +1,11 @@
 // Searches run here, so that a slow one holds up no other request. It may only read.
-import { statIfPresent } from "../base/files.ts";
-import type { Workspace } from "../config/workspace.ts";
-import { indexIdentity } from "../retrieval/open_index.ts";
-import { IndexReader } from "../retrieval/reader.ts";
-import { markStale } from "../retrieval/stale.ts";
-import type { PreparedQuery } from "../retrieval/types.ts";
-import { serve } from "../sandbox/serve.ts";
+import { statIfPresent } from "../../base/files.ts";
+import type { Workspace } from "../../config/workspace.ts";
+import { indexIdentity } from "../../retrieval/open_index.ts";
+import { IndexReader } from "../../retrieval/reader.ts";
+import { markStale } from "../../retrieval/stale.ts";
+import type { PreparedQuery } from "../../retrieval/types.ts";
+import { serve } from "../../sandbox/serve.ts";
 import { heapKeeper } from "./heap.ts";
 
 /** The part of a workspace that reading needs, as data that can be posted. */

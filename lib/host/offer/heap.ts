@@ -1,7 +1,7 @@
 // Under steady load V8 doubles each thread's young generation up to 64 MB, and is in no hurry to
 // collect the small objects that hold SQLite's statements. Its size is fixed by flags that are read
 // before our code runs, so the server asks for the one kind of collection that gives memory back.
-import { MIB } from "../base/files.ts";
+import { MIB } from "../../base/files.ts";
 
 const CHECK_EVERY = 16;
 /** How far a heap may grow past what the last collection left, or half of that if it is more. */

@@ -2,36 +2,42 @@ import { andThen, type Awaitable } from "../base/async.ts";
 import type { JsonObject } from "../base/json.ts";
 import { Consent } from "../config/consent.ts";
 import { findLocations, type Locations } from "../config/locations.ts";
-import { inspectWorkspace, loadWorkspace } from "../config/workspace.ts";
+import { loadWorkspace } from "../config/workspace.ts";
 import type { ProfileOptions, ProfilePrompt, ProfileSummary } from "../profiles/profile.ts";
-import { type AgentView, describePlan } from "../resolve/describe.ts";
-import { type Review, review } from "../resolve/review.ts";
-import {
-  type Document,
-  getDocument,
-  search,
-  type SearchRequest,
-  type SearchResult,
-  type SyncOptions,
-  type SyncReport,
-} from "../retrieval/mod.ts";
+import type { AgentView } from "../resolve/describe.ts";
+import type { Permissions } from "../resolve/permissions.ts";
+import type { Review } from "../resolve/review.ts";
+import type { IndexStats } from "../retrieval/status.ts";
+import type { SyncReport } from "../retrieval/sync.ts";
+import type { Document, SearchRequest, SearchResult } from "../retrieval/types.ts";
 import type { EmbedReport } from "../retrieval/vectors/embed_index.ts";
 import type { PendingCall, RunRecord } from "../core/record.ts";
 import type { Pruned } from "../journal/journal.ts";
 import type { Replayed, ReplayOptions } from "../replay/replay.ts";
 import type { ResumeOptions, RunOptions } from "../runtime/options.ts";
 import type { Imported } from "../transfer/import.ts";
-import type { Applied, ApplyOptions, RunDiff } from "./changes.ts";
-import type { BatchOptions, BatchReport, CaseSource } from "./batch.ts";
-import type { BatchLine, StoredBatch } from "./batches.ts";
-import type { Conversation, ConversationOptions } from "./conversation.ts";
-import { cancelRun, decideCall, reconcileCall, type Reconciliation } from "./decisions.ts";
-import type { Extensions } from "./extensions.ts";
-import { type HistoryOptions, listPending, listRuns, loadRun } from "./history.ts";
-import type { Host } from "./host.ts";
-import { type Inspection, inspection, type InspectOptions } from "./inspect.ts";
-import { planOf } from "./plans.ts";
-import { type PruneOptions, pruneRuns } from "./prune.ts";
+import type { Applied, ApplyOptions, RunDiff } from "../host/changes.ts";
+import type { BatchOptions, BatchReport, CaseSource } from "../host/batch.ts";
+import type { BatchLine, StoredBatch } from "../host/batches.ts";
+import { describeAgent, listAgents, type ListedAgent } from "../host/catalog.ts";
+import type { Conversation, ConversationOptions } from "../host/conversation.ts";
+import { cancelRun, decideCall, reconcileCall, type Reconciliation } from "../host/decisions.ts";
+import type { Extensions } from "../host/extensions.ts";
+import { type HistoryOptions, listPending, listRuns, loadRun } from "../host/history.ts";
+import type { Host } from "../host/host.ts";
+import { documentOf, searchIndex } from "../host/index/search.ts";
+import { statsOf } from "../host/index/status.ts";
+import {
+  embedChunks,
+  type EmbedOptions,
+  syncIndex,
+  type SyncOptions,
+  watchIndex,
+  type WatchOptions,
+} from "../host/index/update.ts";
+import { type Inspection, inspection, type InspectOptions } from "../host/inspect.ts";
+import { permissionsOf } from "../host/permissions.ts";
+import { type PruneOptions, pruneRuns } from "../host/prune.ts";
 import {
   AgentSession,
   type AgentSessionOptions,
@@ -39,10 +45,12 @@ import {
   continueRun,
   resumeRun,
   runAgent,
-} from "./runs.ts";
-import type { SentTrace, TraceOptions } from "./trace.ts";
-import type { Exported } from "./travel.ts";
-import { sumUsage, type UsageOptions, type UsageReport } from "./usage.ts";
+} from "../host/runs.ts";
+import type { SentTrace, TraceOptions } from "../host/trace.ts";
+import type { Exported } from "../host/travel.ts";
+import { type ListedReach, reachOf } from "../host/trust.ts";
+import { sumUsage, type UsageOptions, type UsageReport } from "../host/usage.ts";
+import { validateAgents } from "../host/validate.ts";
 
 /** What a method gives at once from the journal in the state folder, and as a promise from a shared one. */
 type Answer<T, Shared> = Shared extends true ? Awaitable<T> : T;
@@ -81,29 +89,45 @@ export class ContextWorkspace<Shared extends boolean = false> {
     return this.#host.workspace.root;
   }
 
-  /** Every problem in the config, the agents and the bindings. */
-  validate(): Review {
-    const { workspace, extensions } = this.#host;
-    return review(inspectWorkspace(workspace.locations), extensions, "all");
+  /** Every problem in the config, the agents and the bindings; with `agent`, in what that one uses. */
+  validate(agent?: string): Review {
+    const { workspace: { locations }, extensions } = this.#host;
+    return validateAgents({ locations, extensions }, agent === undefined ? "all" : { agent });
   }
 
-  /** An agent's resolved plan, as `ctx agent show --json` gives it. */
+  /** Every agent in short, also those that are invalid. */
+  agents(): ListedAgent[] {
+    return listAgents(this.#host);
+  }
+
+  /** An agent's resolved plan. */
   describe(agent: string): AgentView {
-    return describePlan(planOf(this.#host, agent));
+    return describeAgent(this.#host, agent);
+  }
+
+  /** All that an agent and its children may do. */
+  permissions(agent: string): Permissions {
+    return permissionsOf(this.#host, agent);
+  }
+
+  /** What the workspace's files reach beyond it: what `trust: true` would consent to. */
+  reach(): ListedReach[] {
+    return reachOf(this.#host).reach;
   }
 
   /** Brings the index up to date. A source that fails has an `error` in its report. */
-  async sync(options: Omit<SyncOptions, "consent" | "connectors"> = {}): Promise<SyncReport[]> {
-    const { workspace, consent, extensions: { connectors } } = this.#host;
-    const { syncSources } = await import("../retrieval/sync.ts");
-    return await syncSources(workspace, { ...options, consent, connectors });
+  sync(options?: SyncOptions): Promise<SyncReport[]> {
+    return syncIndex(this.#host, options);
   }
 
-  /** Embeds the indexed text that has no vector yet, as `ctx embed pending` does. */
-  async embed({ signal }: { signal?: AbortSignal } = {}): Promise<EmbedReport> {
-    const { workspace, consent } = this.#host;
-    const { embedIndex } = await import("../retrieval/vectors/embed_index.ts");
-    return await embedIndex(workspace, { consent, signal });
+  /** Keeps the filesystem sources up to date until the result is disposed of. */
+  watch(options?: WatchOptions): Promise<AsyncDisposable> {
+    return watchIndex(this.#host, options);
+  }
+
+  /** Embeds the indexed text that has no vector yet, or with `rebuild` all of it. */
+  embed(options?: EmbedOptions): Promise<EmbedReport> {
+    return embedChunks(this.#host, options);
   }
 
   /** Searches the index. */
@@ -111,20 +135,27 @@ export class ContextWorkspace<Shared extends boolean = false> {
     query: string,
     { signal, ...request }: Omit<SearchRequest, "query"> & { signal?: AbortSignal } = {},
   ): Promise<SearchResult[]> {
-    const { workspace, consent } = this.#host;
-    return search(workspace, { ...request, query }, { consent, signal });
+    return searchIndex(this.#host, { ...request, query }, signal);
   }
 
   /** The indexed document with this id, if there is one. */
-  async get(id: string): Promise<Document | undefined> {
-    const { workspace, consent } = this.#host;
-    await consent.require(consent.reachOf("db"));
-    return getDocument(workspace, id);
+  get(id: string): Promise<Document | undefined> {
+    return documentOf(this.#host, id);
+  }
+
+  /** What the index holds, and how each of its sources stands. */
+  stats(): Promise<IndexStats> {
+    return statsOf(this.#host);
+  }
+
+  /** Writes every document and chunk to a file as JSON, and gives that file's path. */
+  async exportIndex(file: string): Promise<string> {
+    return (await import("../host/index/export.ts")).writeIndex(this.#host, file);
   }
 
   /** The profiles: inline, scripted, the host's own, and one for each agent. */
   async profiles(options: ProfileOptions = {}): Promise<ProfileSummary[]> {
-    return (await import("./host_profiles.ts")).listProfiles(this.#host, options);
+    return (await import("../host/profiles.ts")).listProfiles(this.#host, options);
   }
 
   /** A profile's prompt. This calls no model and records no run. */
@@ -133,7 +164,7 @@ export class ContextWorkspace<Shared extends boolean = false> {
     args: JsonObject = {},
     options: ProfileOptions = {},
   ): Promise<ProfilePrompt> {
-    return (await import("./host_profiles.ts")).resolveProfile(this.#host, name, args, options);
+    return (await import("../host/profiles.ts")).resolveProfile(this.#host, name, args, options);
   }
 
   /** Runs an agent until it ends or has to wait. A failed run is a record, not an exception. */
@@ -153,22 +184,26 @@ export class ContextWorkspace<Shared extends boolean = false> {
 
   /** Runs an agent over a cases file, or over a list of cases, and checks what they expect. */
   async batch(agent: string, cases: CaseSource, options?: BatchOptions): Promise<BatchReport> {
-    return (await import("./batch.ts")).runBatch(this.#host, agent, cases, options);
+    return (await import("../host/batch.ts")).runBatch(this.#host, agent, cases, options);
   }
 
   /** The latest batches, newest first. */
   async batches(limit?: number): Promise<BatchLine[]> {
-    return (await import("./batches.ts")).listBatches(this.#host.workspace, limit);
+    return (await import("../host/batches.ts")).listBatches(this.#host.workspace, limit);
   }
 
   /** A batch's results as the journal has them now, whichever processes ran its cases. */
   async batchResults(id: string): Promise<StoredBatch> {
-    return (await import("./batches.ts")).readBatch(this.#host.workspace, id);
+    return (await import("../host/batches.ts")).readBatch(this.#host.workspace, id);
   }
 
   /** Opens a conversation, whose turns are runs that go on from each other. Dispose of it. */
   async conversation(agent: string, options?: ConversationOptions): Promise<Conversation> {
-    return (await import("./conversation.ts")).Conversation.open(() => this.#host, agent, options);
+    return (await import("../host/conversation.ts")).Conversation.open(
+      () => this.#host,
+      agent,
+      options,
+    );
   }
 
   /** Goes on with a run. Throws `RunRefused`, which holds the record, when that is not safe. */
@@ -193,9 +228,15 @@ export class ContextWorkspace<Shared extends boolean = false> {
     );
   }
 
+  /** A run's timeline and changes as one HTML page that loads nothing, as `ctx agent report` writes it. */
+  async report(runId: string): Promise<string> {
+    const { renderReport } = await import("../server/console/report.ts");
+    return (await renderReport(this.#host.workspace, runId)).html;
+  }
+
   /** Sends the spans of a run's whole tree to an OpenTelemetry collector. */
   async trace(runId: string, options?: TraceOptions): Promise<SentTrace> {
-    return (await import("./trace.ts")).traceRun(this.#host.workspace, runId, options);
+    return (await import("../host/trace.ts")).traceRun(this.#host.workspace, runId, options);
   }
 
   /** Every call that waits for an approval or a reconciliation. */
@@ -226,32 +267,32 @@ export class ContextWorkspace<Shared extends boolean = false> {
 
   /** What a run changed in files. The files' `patch` texts together are one that git takes. */
   async diff(runId: string): Promise<RunDiff> {
-    return (await import("./changes.ts")).diffRun(this.#host.workspace, runId);
+    return (await import("../host/changes.ts")).diffRun(this.#host.workspace, runId);
   }
 
   /** Carries a run's changes into the workspace, all or none. Throws `ChangesRefused`. */
   async apply(runId: string, options?: ApplyOptions): Promise<Applied> {
-    return (await import("./changes.ts")).applyRun(this.#host, runId, options);
+    return (await import("../host/changes.ts")).applyRun(this.#host, runId, options);
   }
 
   /** Takes a run's changes out of the workspace, all or none. Throws `ChangesRefused`. */
   async undo(runId: string, options?: ApplyOptions): Promise<Applied> {
-    return (await import("./changes.ts")).undoRun(this.#host, runId, options);
+    return (await import("../host/changes.ts")).undoRun(this.#host, runId, options);
   }
 
   /** Writes a run's whole tree to a file. Throws `RunRefused` while a process drives it. */
   async exportRun(runId: string, file: string): Promise<Exported> {
-    return (await import("./travel.ts")).exportRun(this.#host.workspace, runId, file);
+    return (await import("../host/travel.ts")).exportRun(this.#host.workspace, runId, file);
   }
 
   /** Loads an exported run. An approval of a call that has not run arrives as pending. */
   async importRun(file: string): Promise<Imported> {
-    return (await import("./travel.ts")).importRun(this.#host, file);
+    return (await import("../host/travel.ts")).importRun(this.#host, file);
   }
 
   /** Plays a run, or an exported file, through today's plan. A difference is no exception. */
   async replay(runIdOrFile: string, options?: ReplayOptions): Promise<Replayed> {
-    return (await import("./travel.ts")).replayRun(this.#host, runIdOrFile, options);
+    return (await import("../host/travel.ts")).replayRun(this.#host, runIdOrFile, options);
   }
 
   /** Deletes old runs that have ended for good. */

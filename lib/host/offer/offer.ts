@@ -1,15 +1,15 @@
 // What the server offers, whichever way a request comes in. None of it starts an agent run.
-import { InputError } from "../base/errors.ts";
-import { redactDeep } from "../base/secrets.ts";
-import { suggest } from "../base/suggest.ts";
-import { oneLine } from "../base/text.ts";
-import { workspaceRedactor } from "../config/configured_secrets.ts";
-import { processRunner } from "../lua/process_runner.ts";
-import { loadProfiles, type Profile } from "../profiles/mod.ts";
-import { loadScriptTools } from "../profiles/script_tools.ts";
-import type { ScriptSite } from "../profiles/site.ts";
-import { LiveIndex } from "../retrieval/fresh/live_index.ts";
-import { type FaultOf, faults } from "./faults.ts";
+import { InputError } from "../../base/errors.ts";
+import { type Redact, redactDeep } from "../../base/secrets.ts";
+import { suggest } from "../../base/suggest.ts";
+import { oneLine } from "../../base/text.ts";
+import { workspaceRedactor } from "../../config/configured_secrets.ts";
+import { processRunner } from "../../lua/process_runner.ts";
+import { loadProfiles, type Profile } from "../../profiles/mod.ts";
+import { loadScriptTools } from "../../profiles/script_tools.ts";
+import type { ScriptSite } from "../../profiles/site.ts";
+import { LiveIndex } from "../../retrieval/fresh/live_index.ts";
+import type { Host } from "../host.ts";
 import { heapKeeper } from "./heap.ts";
 import type { OfferedTool } from "./offered_tool.ts";
 import { retrievalTools } from "./retrieval_tools.ts";
@@ -19,7 +19,7 @@ import { SearchPool } from "./search_pool.ts";
 export interface Offer extends AsyncDisposable {
   tools: readonly OfferedTool[];
   profiles: readonly Profile[];
-  faultOf: FaultOf;
+  redact: Redact;
   warn(message: string): void;
 }
 
@@ -36,6 +36,12 @@ export function named<T extends { name: string }>(
   });
 }
 
+/** The settings of `[server]`, once they have consent. An address given as `bind` needs none. */
+export async function serverSettings({ workspace, consent }: Host, bind?: string) {
+  await consent.requireFor("server", ...bind === undefined ? ["server.bind"] : []);
+  return { ...workspace.config.server, bind: bind ?? workspace.config.server.bind };
+}
+
 /**
  * Loads every script and profile, so that a broken one is found before a client needs it. With `sync`,
  * the filesystem sources are kept up to date for as long as the offer is open.
@@ -46,7 +52,7 @@ export async function openOffer(
 ): Promise<Offer> {
   const { workspace, consent, warn } = place;
   // Consent is asked at the start, so that no request waits on a question in the terminal.
-  await consent.require(consent.reachOf("db", "embedding"));
+  await consent.requireFor("db", "embedding");
   const redact = workspaceRedactor(workspace);
   await using held = new AsyncDisposableStack();
   const site = { ...place, runner: held.use(processRunner()) };
@@ -68,7 +74,7 @@ export async function openOffer(
       ...profile,
       resolve: (args, options) => answer(profile.resolve(args, options)),
     })),
-    faultOf: faults(redact, warn),
+    redact,
     warn,
     [Symbol.asyncDispose]: () => kept.disposeAsync(),
   };

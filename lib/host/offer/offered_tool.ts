@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../base/json.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 
 /** What a tool knows of the request that it answers. */
 export interface Caller {
