@@ -3,7 +3,14 @@
 import { isSecretName } from "../base/paths.ts";
 import type { Config } from "./config_schema.ts";
 import { isLoopback } from "./providers.ts";
-import { endpointReach, pathReach, reach, SCRIPT_KEYS, type Verdicts } from "./reach.ts";
+import {
+  contentReach,
+  endpointReach,
+  pathReach,
+  reach,
+  SCRIPT_KEYS,
+  type Verdicts,
+} from "./reach.ts";
 import { takenVariables } from "./script_variables.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -24,8 +31,8 @@ const READING = "changes only how text is read";
 const filesystem: ConnectorType<Source<"filesystem">> = {
   keys: {
     // The repository's globs could widen a source that the operator has put outside the workspace.
-    root: (source, place, { root }) =>
-      pathReach(place("include_globs", "exclude_globs"), root, source.root),
+    root: (source, place, workspace) =>
+      contentReach(place("include_globs", "exclude_globs"), workspace, workspace.root, source.root),
     include_globs({ include_globs = [] }, place) {
       const named = include_globs.filter((glob) =>
         !glob.startsWith("!") && glob.split("/").some(isSecretName)
@@ -53,10 +60,10 @@ function localGitPath(url: string): string | undefined {
 
 const git: ConnectorType<Source<"git">> = {
   keys: {
-    url({ url }, placeOf, { root }) {
+    url({ url }, placeOf, workspace) {
       const place = placeOf("branch", "root", "include_globs", "exclude_globs");
       const path = localGitPath(url);
-      if (path !== undefined) return pathReach(place, root, path);
+      if (path !== undefined) return contentReach(place, workspace, workspace.root, path);
       // Over ssh, even this machine is entered with the operator's key. The URL has to be a plain
       // one, because git and a URL parser can differ on where an odd one's host ends.
       const isLocal = /^(git|https?):\/\/[\w.:[\]]+\//.test(url) && isLoopback(url);

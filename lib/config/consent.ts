@@ -35,7 +35,7 @@ export class Consent {
 
   /** The config's reach under these subjects, such as `db` or `connectors.git.platform`. */
   reachOf(...subjects: string[]): Reach[] {
-    return configReach(this.#workspace).filter(({ subject }) => subjects.includes(subject));
+    return configReach(this.#workspace, subjects);
   }
 
   /** The part of `reach` that has no consent. */
@@ -48,10 +48,10 @@ export class Consent {
     return this.missing(this.reachOf(subject)).length === 0;
   }
 
-  /** Throws unless every outside path and endpoint in `reach` has consent, or gets it now. */
+  /** Throws unless every path and endpoint in `reach` has consent, or gets it now. */
   async require(reach: readonly Reach[]): Promise<void> {
     const missing = this.missing(
-      reach.filter(({ kind }) => kind === "path" || kind === "endpoint"),
+      reach.filter(({ kind }) => kind !== "script" && kind !== "symlinks"),
     );
     if (missing.length === 0) return;
     if (await this.#options.ask?.(missing)) return this.remember(missing);

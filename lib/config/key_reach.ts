@@ -13,7 +13,14 @@ import {
   OFFLINE_PROVIDERS,
   REMOTE_PROVIDERS,
 } from "./providers.ts";
-import { endpointReach, pathReach, type Reach, reach, SCRIPT_KEYS } from "./reach.ts";
+import {
+  endpointReach,
+  pathReach,
+  type Reach,
+  reach,
+  resourceReach,
+  SCRIPT_KEYS,
+} from "./reach.ts";
 import type { Rule, Verdicts } from "./reach.ts";
 import type { AgentFile, BindingFile } from "./resource_schemas.ts";
 import { readPaths } from "./sandbox_fields.ts";
@@ -24,6 +31,7 @@ const WORDS = "is text for a model or a person";
 const LABEL = "is a name or a version";
 const APPROVED = "is shown in the approval that must come before the code starts";
 const NARROWS = "can only narrow what the operator allows";
+const FOR_MODELS = "chooses no path, and reads only the files in the checkout that are for models";
 const COSTS = "bounds or prices a run that the operator starts, and `ctx agent show` prints it";
 
 const providersKey = (provider: string) => own(REMOTE_PROVIDERS, provider)?.keyEnv;
@@ -39,6 +47,7 @@ const MODEL: Verdicts<ModelConfig> = {
     return reach(place, "endpoint", `gives the key in ${key} to the provider ${provider}`);
   },
   api_key_env: "judged with base_url",
+  // It may be a file that git ignores, since nothing but a list of turns is taken from one.
   script: ({ script }, place, { resourceRoot }) => pathReach(place(), resourceRoot, script),
   model: COSTS,
   max_output_tokens: COSTS,
@@ -138,9 +147,9 @@ const CONFIG: Verdicts<Config> = {
   },
   lua_tools: {
     "*": {
-      path: ({ path }, place, { resourceRoot }) => pathReach(place(), resourceRoot, path),
-      input_schema: ({ input_schema: schema }, place, { resourceRoot }) =>
-        typeof schema === "string" ? pathReach(place(), resourceRoot, schema) : [],
+      path: ({ path }, place, workspace) => resourceReach(place(), workspace, path),
+      input_schema: ({ input_schema: schema }, place, workspace) =>
+        typeof schema === "string" ? resourceReach(place(), workspace, schema) : [],
       description: WORDS,
       host_apis: APPROVED,
       hosts: APPROVED,
@@ -174,9 +183,9 @@ const _AGENT: Verdicts<AgentFile> = {
   },
   prompt: {
     system: WORDS,
-    project: "reads only inside the checkout, under the file tools' rules",
+    project: FOR_MODELS,
     files: "are paths, which resolve/bind_prompt.ts judges",
-    skills: "reads only inside the checkout, under the file tools' rules",
+    skills: FOR_MODELS,
   },
 };
 
@@ -190,7 +199,8 @@ const _BINDING: Verdicts<BindingFile> = {
   },
   config: "its implementation judges its paths, and resolve/bind_tool.ts its secrets",
   fixed: "holds what the model could pass too, and secrets, which resolve/bind_tool.ts judges",
-  restrictions: NARROWS,
+  restrictions:
+    "narrow a tool, but for `paths` that git ignores, which tools/files/scope.ts judges",
 };
 
 type Table = Record<string, unknown>;
@@ -201,16 +211,19 @@ function reachIn(
   verdicts: AnyVerdicts,
   table: Table,
   path: string[],
+  subjects?: readonly string[],
 ): Reach[] {
+  const here = path.join(".");
+  if (here && subjects?.every((subject) => !subject.startsWith(here))) return [];
   const at = (name: string) => {
     const key = [...path, name];
-    return { subject: path.join("."), file: workspace.originOf(key), key };
+    return { subject: here, file: workspace.originOf(key), key };
   };
   return Object.entries(verdicts).flatMap(([key, verdict]) => {
     if (typeof verdict === "string") return [];
     if (typeof verdict === "object") {
       return (key === "*" ? Object.keys(table) : [key]).flatMap((name) =>
-        reachIn(workspace, verdict, table[name] as Table ?? {}, [...path, name])
+        reachIn(workspace, verdict, table[name] as Table ?? {}, [...path, name], subjects)
       );
     }
     const place = (...others: string[]) => {
@@ -221,7 +234,8 @@ function reachIn(
   });
 }
 
-/** All the reach in the workspace's config. Agents and bindings add theirs when resolved. */
-export function configReach(workspace: Workspace): Reach[] {
-  return reachIn(workspace, CONFIG as unknown as AnyVerdicts, workspace.config, []);
+/** The config's reach, or that of some `subjects`. Agents and bindings add theirs when resolved. */
+export function configReach(workspace: Workspace, subjects?: readonly string[]): Reach[] {
+  return reachIn(workspace, CONFIG as unknown as AnyVerdicts, workspace.config, [], subjects)
+    .filter(({ subject }) => subjects?.includes(subject) ?? true);
 }

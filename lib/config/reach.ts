@@ -1,20 +1,21 @@
 // What reach is, and the kinds of it. key_reach.ts says which keys have any.
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { readText } from "../base/files.ts";
 import { fingerprint } from "../base/hash.ts";
 import { isInside, isSecretName, portablePath, realPathIfVisible } from "../base/paths.ts";
+import { isIgnoredPlace } from "../git/outer_rules.ts";
 import type { ScriptConfig } from "./config_schema.ts";
 import { type Endpoint, isLoopback } from "./providers.ts";
 import type { TomlFile } from "./toml_file.ts";
 import { type KeyPath, lineOf } from "./toml_lines.ts";
 import { resourcePath, type Workspace } from "./workspace.ts";
 
-/** Something beyond the workspace that a repository's file names. Using it needs consent. */
+/** Something that a repository's file names, but that did not come with it. Using it needs consent. */
 export interface Reach {
   /** The config table, binding or agent that it belongs to, such as `models.default`. */
   subject: string;
   /** Without consent a `script` or `symlinks` subject works in a reduced way; the others stop. */
-  kind: "path" | "endpoint" | "script" | "symlinks";
+  kind: "path" | "ignored" | "endpoint" | "script" | "symlinks";
   description: string;
   file: string;
   line: number;
@@ -79,7 +80,8 @@ export function pathReach(place: Place, base: string, path: string | undefined):
   if (isInside(base, real)) {
     const inside = portablePath(base, real);
     if (!inside.split("/").some(isSecretName)) return [];
-    return reach(place, "path", `reads ${inside}, which may hold credentials`);
+    const description = `reads ${inside}, which may hold credentials`;
+    return reach(swayed(place, real !== written), "path", description);
   }
   // What is spelled inside and ends up outside got there by the repository's symlink.
   return reach(
@@ -87,6 +89,32 @@ export function pathReach(place: Place, base: string, path: string | undefined):
     "path",
     `uses ${real}, outside the workspace`,
   );
+}
+
+/** As {@link pathReach}, for a path whose content reaches a model or the index: git may ignore it. */
+export function contentReach(
+  place: Place,
+  workspace: Workspace,
+  base: string,
+  path = ".",
+): Reach[] {
+  const written = resolve(base, path);
+  const real = realPathIfVisible(written);
+  const beyond = pathReach(place, base, path);
+  const from = swayed(place, real !== written && isInside(base, written));
+  if (beyond.length || from.file.operator || !isInside(base, real)) return beyond;
+  const isIgnored = (at?: string) =>
+    at !== undefined && isInside(base, at) && isIgnoredPlace(workspace, base, at);
+  // Some keep the whole of .ctx/ out of git, and then none of it came with the clone.
+  if (!isIgnored(real) || isInside(join(base, ".ctx"), real) && isIgnored(place.file.path)) {
+    return [];
+  }
+  return reach(from, "ignored", `reads ${portablePath(base, real)}, which git ignores`);
+}
+
+/** The reach of a script or a schema. */
+export function resourceReach(place: Place, workspace: Workspace, path?: string): Reach[] {
+  return contentReach(place, workspace, workspace.resourceRoot, path);
 }
 
 /** Only two endpoints are free: a provider's own with its own key, and loopback with no key. */
@@ -121,7 +149,7 @@ const scriptReach: Rule<ScriptConfig> = (script, placeOf, workspace) => {
     !(globalDir && isInside(globalDir, written));
   const description = `lets ${script.path} use the network and the environment`;
   return [
-    ...pathReach(place, workspace.resourceRoot, script.path),
+    ...resourceReach(place, workspace, script.path),
     ...reach(swayed(place, inRepository), "script", description, [script, source]),
   ];
 };

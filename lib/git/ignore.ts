@@ -1,6 +1,6 @@
 // Which paths git ignores. outer_rules.ts finds the rules from outside a tree; this adds those inside.
 import { join } from "node:path";
-import { textIfReadable } from "../base/optional_file.ts";
+import { statIfVisible, textIfReadable } from "../base/optional_file.ts";
 import { IgnoreMatcher } from "./matcher.ts";
 
 /** What holds for a folder before its own `.gitignore` is read. */
@@ -11,6 +11,8 @@ export interface OuterRules {
   patterns: string[];
   /** More patterns, which no `!` takes back: what was ignored when a staged run began. */
   closed?: string[];
+  /** Folders that are named like installed packages, but were none when a staged run began. */
+  notPackages?: string[];
   /** Texts that stand for a `.gitignore` on disk, by its folder as `prefix` would spell it. */
   standIns?: Record<string, string>;
   ignoreCase: boolean;
@@ -22,15 +24,7 @@ export interface OuterRules {
 export type RulesOf = (folder: string) => OuterRules;
 
 /** Folders of installed packages: public code, which an agent may need to look into. */
-const DEPENDENCIES = /^(node_modules|bower_components|site-packages|\.?venv|vendor|Pods)$/;
-
-export function isPresent(path: string): boolean {
-  try {
-    return Boolean(Deno.lstatSync(path));
-  } catch {
-    return false;
-  }
-}
+export const DEPENDENCIES = /^(node_modules|bower_components|site-packages|\.?venv|vendor|Pods)$/;
 
 /** The patterns of an ignore file in `folder`, as the top one would spell them. */
 export function patternsIn(text: string, folder: string): string[] {
@@ -143,9 +137,10 @@ export class IgnoreRules {
     for (const name of names) {
       folder += `${name}/`;
       const at = join(root, folder.slice(0, -1));
-      rules = rules.enter(folder, at, isPresent(join(at, ".git")), true);
+      rules = rules.enter(folder, at, Boolean(statIfVisible(join(at, ".git"))), true);
       // A name that no pattern spells out tells whether all that is in the folder is ignored.
-      if (DEPENDENCIES.test(name) && rules.#matches(`${folder}\x01`)) return;
+      if (!DEPENDENCIES.test(name) || !rules.matches(`${folder}\x01`)) continue;
+      if (!rules.checkout.rules.notPackages?.includes(at)) return;
     }
     return rules;
   }
@@ -162,11 +157,12 @@ export class IgnoreRules {
 
   /** Whether to leave out a file, or a folder with all that it holds. */
   ignores(path: string): boolean {
-    if (!this.#matches(path)) return false;
+    if (!this.matches(path)) return false;
     return !(path.endsWith("/") ? this.checkout.tracksUnder(path) : this.checkout.tracks(path));
   }
 
-  #matches(path: string): boolean {
+  /** Whether the patterns name a path, tracked or not. */
+  matches(path: string): boolean {
     const spelled = this.checkout.spell(path);
     return this.matcher.ignores(spelled) || this.checkout.closed.ignores(spelled) ||
       Boolean(this.around?.ignores(path));

@@ -1,10 +1,10 @@
 // Gathers what git would ignore in a folder from everywhere but inside it. This needs more than a
 // tool's Worker may read, so the result is plain data that can be handed to one.
 import { basename, dirname, join, resolve } from "node:path";
-import { bytesIfReadable, textIfReadable } from "../base/optional_file.ts";
+import { bytesIfReadable, statIfVisible, textIfReadable } from "../base/optional_file.ts";
 import { isInside, portablePath, realPathIfVisible } from "../base/paths.ts";
 import { configPath, gitConfig, type GitSite, isTrue, xdgPath } from "./config.ts";
-import { type OuterRules, patternsIn } from "./ignore.ts";
+import { DEPENDENCIES, IgnoreRules, type OuterRules, patternsIn, type RulesOf } from "./ignore.ts";
 import { absentIgnoreFiles, trackedPaths } from "./tracked.ts";
 
 /** What the rules need to know of a workspace. */
@@ -73,23 +73,38 @@ function placeOf(
   return nearest ?? { top, gitDir: join(top, ".git") };
 }
 
+/** A staged run's copy goes by the real tree's repository, and keeps hidden what was hidden there. */
+function stagedRules(
+  { root, ignored = [] }: IgnoreSite,
+  original: IgnoreSite,
+  folder: string,
+  onRead: (path: string) => void,
+): OuterRules {
+  const rules = outerRules(original, original.root + folder.slice(root.length), onRead);
+  const around = new Set<string>();
+  rules.closed = [];
+  for (const place of ignored.map((path) => join(root, path))) {
+    if (place === folder || !isInside(folder, place)) continue;
+    const path = rules.prefix + portablePath(folder, place);
+    rules.closed.push(`/${path.replace(/[\\*?[\] ]/g, "\\$&")}`);
+    for (let at = dirname(place); at !== folder; at = dirname(at)) around.add(at);
+  }
+  const rulesOf = rulesFor(original);
+  rules.notPackages = [...around].filter((at) =>
+    DEPENDENCIES.test(basename(at)) &&
+    IgnoreRules.in(rulesOf, original.root, portablePath(root, at).split("/"))
+  );
+  return rules;
+}
+
 /** The rules for the real path `folder`. `onRead` hears of each file that has a say, present or not. */
 export function outerRules(
   workspace: IgnoreSite,
   folder: string,
   onRead: (path: string) => void = () => {},
 ): OuterRules {
-  // A staged run's copy goes by the real tree's repository.
   if (workspace.original && isInside(workspace.root, folder)) {
-    const { original, root, ignored = [] } = workspace;
-    const rules = outerRules(original, original.root + folder.slice(root.length), onRead);
-    rules.closed = [];
-    for (const place of ignored.map((path) => join(root, path))) {
-      if (place === folder || !isInside(folder, place)) continue;
-      const path = rules.prefix + portablePath(folder, place);
-      rules.closed.push(`/${path.replace(/[\\*?[\] ]/g, "\\$&")}`);
-    }
-    return rules;
+    return stagedRules(workspace, workspace.original, folder, onRead);
   }
   const { edited, locations } = workspace;
   const text = (path: string) => {
@@ -141,4 +156,26 @@ export function outerRules(
       return trackedPaths(repository, prefix);
     },
   };
+}
+
+/** The rules of each repository in a tree, each read once. */
+export function rulesFor(workspace: IgnoreSite): RulesOf {
+  const known = new Map<string, OuterRules>();
+  return (folder) => known.getOrInsertComputed(folder, () => outerRules(workspace, folder));
+}
+
+/**
+ * Whether git ignores the real path `place` in `root`, so that naming it lets in what would stay out.
+ * A folder counts even if some of its files are tracked, and an absent path as a file and as a folder.
+ */
+export function isIgnoredPlace(workspace: IgnoreSite, root: string, place: string): boolean {
+  if (place === root) return false;
+  const [rulesOf, path] = [rulesFor(workspace), portablePath(root, place)];
+  const names = path.split("/");
+  const rules = IgnoreRules.in(rulesOf, root, names.slice(0, -1));
+  const info = statIfVisible(place);
+  if (!info?.isDirectory && rules?.ignores(path)) return true;
+  return Boolean(
+    !info?.isFile && rules?.matches(`${path}/`) && IgnoreRules.in(rulesOf, root, names),
+  );
 }

@@ -1,7 +1,7 @@
 // What a checkout tracks, going by its index.
 import { join } from "node:path";
+import { statIfVisible } from "../base/optional_file.ts";
 import { decodeText, utf8, withLf } from "../base/text.ts";
-import { isPresent } from "./ignore.ts";
 import { type Visit, visitIndex } from "./index_file.ts";
 import { readObject } from "./objects.ts";
 
@@ -23,7 +23,7 @@ function visitTracked({ top, gitDir, index, objects, hashBytes }: Repository, vi
     visit(name, length, bytes, idAt);
     if (name[length - 1] !== SLASH) return;
     const folder = decoder.decode(name.subarray(0, length));
-    if (!isPresent(join(top, folder))) return;
+    if (!statIfVisible(join(top, folder))) return;
     const tree = readObject(objects, bytes.subarray(idAt, idAt + hashBytes)) ?? new Uint8Array();
     // Each entry of a tree is its mode, a space, its name, a NUL and its id.
     for (let at = 0, end; (end = tree.indexOf(0, at)) > 0; at = end + 1 + hashBytes) {
@@ -67,7 +67,7 @@ export function absentIgnoreFiles(repository: Repository): Record<string, string
     if (start && name[start - 1] !== SLASH) return;
     if (IGNORE_FILE.some((byte, i) => byte !== name[start + i])) return;
     const folder = decoder.decode(name.subarray(0, start));
-    if (!isPresent(join(top, folder)) || isPresent(join(top, folder, ".gitignore"))) return;
+    if (!statIfVisible(join(top, folder)) || statIfVisible(join(top, folder, ".gitignore"))) return;
     const blob = readObject(objects, bytes.subarray(idAt, idAt + hashBytes));
     texts[folder] = blob ? withLf(decodeText(blob).text) : "*";
   });

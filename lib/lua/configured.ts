@@ -8,6 +8,7 @@ import { configuredSecrets } from "../config/configured_secrets.ts";
 import type { Consent } from "../config/consent.ts";
 import { resourcePath, type Workspace } from "../config/workspace.ts";
 import { ANY } from "../sandbox/grants.ts";
+import { scriptFence } from "./fence.ts";
 import {
   type Declaration,
   type ScriptCall,
@@ -70,7 +71,11 @@ export async function openScript(place: ScriptPlace, entry: ScriptEntry): Promis
   const { workspace, consent, runner, context } = place;
   const { kind, subject, config: { path, timeout, ...own } } = entry;
   if (subject) await consent.requireFor(subject);
-  const script = readScript(resourcePath(workspace, path), workspace.resourceRoot);
+  const real = resourcePath(workspace, path);
+  const script = {
+    ...readScript(real, workspace.resourceRoot),
+    fence: scriptFence(workspace, real),
+  };
   const trusted = subject ? consent.covers(subject) : trustsAll(consent);
   const remedy = subject
     ? "review it and run `ctx trust`, or pass --trust"

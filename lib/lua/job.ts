@@ -3,6 +3,7 @@ import { CtxError } from "../base/errors.ts";
 import { explain } from "../base/explain.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { HostApi } from "../config/config_schema.ts";
+import type { ScriptFence } from "./fence.ts";
 
 /** The global table that a script defines. */
 export type ScriptKind = "tool" | "profile" | "connector";
@@ -14,6 +15,8 @@ export interface Script {
   /** The real path of the folder that `fs` may read. */
   folder: string;
   source: string;
+  /** What `fs` may not read in that folder, besides credentials. */
+  fence?: ScriptFence;
 }
 
 /** All that a script may use. */

@@ -10,6 +10,9 @@ export interface Answer {
   error?: string;
 }
 
+/** The answer about a path that `fs` asks for. */
+export const GIT_IGNORES = "git ignores it";
+
 const [EMPTY, FULL, STOPPED] = [0, 1, 2];
 /** Three 32-bit words: the state, the size of the JSON, and the size of the bytes after it. */
 const HEADER = 12;

@@ -7,6 +7,7 @@ import type { Grant } from "../sandbox/grants.ts";
 import { UNANSWERED } from "../sandbox/http.ts";
 import { SandboxWorker, WORKER_LOST } from "../sandbox/worker.ts";
 import type { Outgoing } from "./apis/mod.ts";
+import { judgeOf } from "./fence.ts";
 import { scriptGrants } from "./grants.ts";
 import {
   errorForScript,
@@ -45,6 +46,7 @@ class Cell {
     const deadline = new AbortController();
     const signal = AbortSignal.any([outer, deadline.signal]);
     let unanswered = false;
+    const judge = job.script.fence && judgeOf(job.script.fence);
     const answer = async (message: Exclude<Outgoing, { type: "log" }>): Promise<Answer> => {
       try {
         if (message.type === "http") {
@@ -52,6 +54,9 @@ class Cell {
             this.#http.call("send", message.request, signal)
           );
           return { value, bytes };
+        }
+        if (message.type === "fence") {
+          return { value: message.entries.map((entry) => judge?.(...entry) ?? null) };
         }
         return { value: await host.context!(message.request, signal) };
       } catch (thrown) {

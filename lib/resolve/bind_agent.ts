@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from "../base/json.ts";
 import { realPathIfVisible } from "../base/paths.ts";
 import { suggest } from "../base/suggest.ts";
 import { agentInvoke } from "../tools/run/spec.ts";
-import { pathReach } from "../config/reach.ts";
+import { resourceReach } from "../config/reach.ts";
 import type { AgentFile } from "../config/resource_schemas.ts";
 import { readSchemaFile } from "../config/schema_file.ts";
 import { problemAt, type TomlFile } from "../config/toml_file.ts";
@@ -161,8 +161,8 @@ export function bindAgent(
     files: [file.path, ...schemaPath ? [schemaPath] : []],
     schemaPlaces,
     reach: [
-      ...pathReach(place, workspace.resourceRoot, schemaPath),
-      ...promptReach({ ...place, key: ["prompt", "files"] }, sources),
+      ...resourceReach(place, workspace, schemaPath),
+      ...promptReach({ ...place, key: ["prompt", "files"] }, workspace, sources),
     ],
   };
 }

@@ -1,7 +1,8 @@
 // What `[prompt] project`, `files` and `skills` mean for a plan. Their text is no part of it: each
 // run pins the text when it starts.
 import { resolve } from "node:path";
-import { pathReach, type Place, type Reach } from "../config/reach.ts";
+import { contentReach, type Place, type Reach } from "../config/reach.ts";
+import type { Workspace } from "../config/workspace.ts";
 import type { Grant } from "../sandbox/grants.ts";
 import { namedPlaces, type PromptSources } from "../tools/prompt/sources.ts";
 import { skillDefinition } from "../tools/prompt/spec.ts";
@@ -14,12 +15,16 @@ export function promptTools(sources: PromptSources | undefined): ToolPlan[] {
   return sources?.skills ? [runTool(SKILL, skillDefinition(sources))] : [];
 }
 
-/** Each of `files` that lies outside the checkout. */
-export function promptReach(place: Place, sources: PromptSources | undefined): Reach[] {
+/** Each of `files` that lies outside the checkout, or that git ignores. */
+export function promptReach(place: Place, workspace: Workspace, sources?: PromptSources): Reach[] {
   if (!sources) return [];
   const { root, files, outside } = sources;
-  return files.filter((path) => outside.includes(realPathIfVisible(resolve(root, path))))
-    .flatMap((path) => pathReach(place, root, path));
+  return files.flatMap((path) => {
+    const found = contentReach(place, workspace, root, path);
+    // Credentials in the checkout are refused, with or without consent.
+    const isOutside = outside.includes(realPathIfVisible(resolve(root, path)));
+    return found.filter(({ kind }) => isOutside || kind === "ignored");
+  });
 }
 
 export function sourcesOf(plan: Plan): PromptSources[] {

@@ -1,7 +1,7 @@
 // Checks the files that an agent's prompt names, for commands such as `ctx agent validate`.
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { CtxError, type Problem } from "../base/errors.ts";
-import { portablePath } from "../base/paths.ts";
+import { isInside, portablePath } from "../base/paths.ts";
 import { problemAt, type TomlFile } from "../config/toml_file.ts";
 import type { Workspace } from "../config/workspace.ts";
 import { PromptReader } from "../tools/prompt/reader.ts";
@@ -39,7 +39,8 @@ export function promptLinks(workspace: Workspace, sources: PromptSources): strin
   return [...inside, ...sources.outside];
 }
 
-/** The folders in which git's rules decide what is read. */
-export function promptFolders({ root, skills }: PromptSources): string[] {
-  return skills ? SKILL_FOLDERS.map((folder) => join(root, folder)) : [];
+/** The files and folders about which git's rules have a say. */
+export function promptPlaces({ root, files, skills }: PromptSources): string[] {
+  return [...files, ...skills ? SKILL_FOLDERS : []].map((path) => resolve(root, path))
+    .filter((path) => isInside(root, path));
 }

@@ -13,7 +13,7 @@ import type { Workspace } from "../config/workspace.ts";
 import { outerRules } from "../git/outer_rules.ts";
 import { ANY, type Grant, netTarget } from "../sandbox/grants.ts";
 import { promptGrants, sourcesOf } from "./bind_prompt.ts";
-import { promptFolders, promptLinks } from "./check_prompt.ts";
+import { promptLinks, promptPlaces } from "./check_prompt.ts";
 import { allTools, type Plan, type ToolPlan } from "./plan.ts";
 import { modelGrants, refreshGrants, sourcesToRefresh } from "./plan_grants.ts";
 import { sourceFolders } from "./source_grants.ts";
@@ -102,11 +102,21 @@ function fileGrants(plan: Plan): Grant[] {
 function ignoreGrants(workspace: Workspace, plan: Plan): Grant[] {
   const sources = sourceFolders(workspace, sourcesToRefresh(plan));
   const scopes = allTools(plan).flatMap(({ scope }) => scope ? scopePaths(scope) : []);
+  const scripts = allTools(plan).filter(({ implementation }) =>
+    implementation.trust === "lua_privileged"
+  )
+    .flatMap(({ workerGrants = [] }) => workerGrants.filter(({ kind }) => kind === "read"))
+    .map(({ target }) => target);
   const files: string[] = [];
   for (
-    const folder of new Set([...sources, ...scopes, ...sourcesOf(plan).flatMap(promptFolders)])
+    const place of new Set([
+      ...sources,
+      ...scopes,
+      ...scripts,
+      ...sourcesOf(plan).flatMap(promptPlaces),
+    ])
   ) {
-    outerRules(workspace, folder, (path) => isInside(folder, path) || files.push(path));
+    outerRules(workspace, place, (path) => isInside(place, path) || files.push(path));
   }
   return grants("read", files, "what git ignores, even if absent");
 }

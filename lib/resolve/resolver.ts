@@ -190,7 +190,7 @@ export class Resolver {
       ...tools.flatMap((tool) => tool.subjects ?? []),
     ]);
     const reach = [
-      ...configReach(this.workspace).filter(({ subject }) => subjects.has(subject)),
+      ...configReach(this.workspace, [...subjects]),
       ...[...agents.values(), ...tools].flatMap((part) => part.reach ?? []),
     ];
     return [...new Map(reach.map((item) => [item.hash, item])).values()];

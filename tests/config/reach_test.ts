@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { configReach } from "../../lib/config/key_reach.ts";
 import { loadWorkspace } from "../../lib/config/workspace.ts";
+import { Resolver } from "../../lib/resolve/resolver.ts";
 import { embeddingServer } from "../retrieval/embedding_server.ts";
 import { agentProject, binding, call, locationsOf } from "../support/agents.ts";
 import { mockChat } from "../support/mock_chat.ts";
@@ -132,4 +133,73 @@ Deno.test("a binding's secret is seen before it is used: as reach, or in its scr
   Object.assign(p.env, { X: "1", Y: "2" });
   assert.match((await p.go([], { code: 3 })).pending[0].warning, /the secret in X/);
   assert.match((await p.ok(["agent", "run", "b", "go"], { code: 2 })).stderr, /the secret in Y/);
+});
+
+Deno.test("a path that git ignores is reach, whichever key of a clone names it", async () => {
+  const tool = (implementation, tables) => binding("t", implementation, tables);
+  const config = (tables) => ({ ".ctx/config.toml": stringify(tables) });
+  const agent = (keys, prompt) => ({
+    ".ctx/agents/a.toml": stringify({
+      agent: { name: "a", model: "m", ...keys },
+      prompt: { system: "s", ...prompt },
+    }),
+    ...config(model({ provider: "fake" })),
+  });
+  const read = "builtin.workspace.read";
+  const rows = [
+    [agent({}, { files: ["mine.json"] }), "mine.json"],
+    [agent({ output: { schema: "mine.json" } }), "mine.json"],
+    [agent({}, { files: ["private/.keep", "node_modules/p/a.md"], project: true }), null],
+    [config(source("filesystem", { root: "private" })), "private"],
+    [config(source("filesystem", { root: "link" })), "private"],
+    [config(source("filesystem", { root: "absent" })), "absent"],
+    [config(source("filesystem", { root: "node_modules/p" })), null],
+    [config(source("git", { url: "private/repo" })), "private/repo"],
+    [config(source("git", { url: ".", cache_dir: "private" })), null],
+    [config({ db: { path: "private/index.sqlite" } }), null],
+    [config(model({ provider: "fake", script: "mine.json" })), null],
+    [config({ lua_tools: { t: { path: "t.lua", input_schema: "mine.json" } } }), "mine.json"],
+    [tool("builtin.scoped_file_read", { config: { root: "private" } }), "private"],
+    [tool(read, { restrictions: { paths: ["src", "private/*.md"] } }), "private"],
+    [tool(read, { restrictions: { paths: ["mine.json"] } }), "mine.json"],
+    [tool("builtin.workspace.exec", { config: { read: ["private"] } }), null],
+    [
+      { ...agent({}, { files: [".ctx/notes.md"] }), ".ctx/.gitignore": "notes.md" },
+      ".ctx/notes.md",
+    ],
+    [{ ...agent({}, { files: [".ctx/notes.md"] }), ".ctx/.gitignore": "*" }, null],
+  ];
+  using p = project({
+    ".gitignore": "private/\nabsent/\nmine.json\nnode_modules\nCLAUDE.md",
+    ...{ "mine.json": "{}", "private/.keep": "", "node_modules/p/a.md": "", "CLAUDE.md": "" },
+  });
+  Deno.symlinkSync("private", p.path("link"));
+  // A clone can track one file of a folder whose other files are the operator's.
+  await p.ok(["-ec", "git init -q; git add -f private/.keep"], { bin: "sh" });
+  for (const [files, named] of rows) {
+    p.write({ ".ctx/config.toml": "", ...files });
+    const found = new Resolver(loadWorkspace(locationsOf(p))).allReach();
+    const expected = named ? [`reads ${named}, which git ignores`] : [];
+    assert.deepEqual(found.map(({ description }) => description), expected, JSON.stringify(files));
+    Deno.removeSync(p.path(".ctx"), { recursive: true });
+  }
+});
+
+Deno.test("an ignored file goes to no model or index before `ctx trust`", async () => {
+  await using chat = mockChat(["done"]);
+  using p = agentProject({
+    a: { model: { provider: "openai-chat", model: "m", base_url: chat.url } },
+  }, {
+    config: source("filesystem", { root: "private" }),
+    files: { ".gitignore": "private/", "private/a.md": "zebra" },
+  });
+  p.write({ ".ctx/agents/a.toml": `${p.read(".ctx/agents/a.toml")}files = ["private/a.md"]` });
+  assert.match((await p.go([], { code: 2 })).error.message, /private.a.md, which git ignores/);
+  assert.match((await p.run(["sync"])).stderr, /private, which git ignores[^]*ctx trust/);
+  assert.deepEqual(chat.requests, []);
+
+  await p.ok(["trust"]);
+  await p.ok(["sync"]);
+  await p.go();
+  assert.match(JSON.stringify(chat.requests), /zebra/);
 });

@@ -248,7 +248,7 @@ Deno.test("a folder does not go if that would lay open what its .gitignore hides
   };
   using p = acting([move("svc", "api"), remove("svc"), remove("other")], { files });
   const [moved, deleted, other] = (await p.calls(APPROVED)).map(({ output }) => output);
-  for (const said of [moved, deleted]) assert.match(said, /holds deep\/local\.yml, and that would/);
+  for (const said of [moved, deleted]) assert.match(said, /would lay open svc\/deep\/local\.yml/);
   assert.match(other, /^deleted other/);
   assert.ok(p.exists("svc/.gitignore"));
 });

@@ -6,9 +6,20 @@ import { explain } from "../../base/explain.ts";
 import { readBytes } from "../../base/files.ts";
 import { isInside, isSecretName, portablePath, realPath } from "../../base/paths.ts";
 import { decodeText } from "../../base/text.ts";
+import { GIT_IGNORES } from "../mailbox.ts";
 import { fault, type HostFunction, type Value } from "../vm/stack.ts";
 
 const MAX_FILE_BYTES = 50_000_000;
+
+/** A real path, and whether it is a folder. */
+export type Entry = [path: string, isFolder: boolean];
+
+interface FsSite {
+  folder: string;
+  /** Why the runner keeps each of `entries` from the script, or null. */
+  judge(entries: Entry[]): (string | null)[];
+  warn(text: string): void;
+}
 
 function whyRefused(folder: string, path: string): string | undefined {
   if (!isInside(folder, path)) return "it is outside the script's folder";
@@ -18,47 +29,71 @@ function whyRefused(folder: string, path: string): string | undefined {
   if (names.some(isSecretName)) return "it may hold credentials";
 }
 
+const refusal = (path: string, why: string) => fault(`cannot read ${JSON.stringify(path)}: ${why}`);
+
 /** Deno's grant follows symlinks out of a folder, so the real path is checked here. */
 function locate(folder: string, path: string): string {
   const check = (candidate: string) => {
     const why = whyRefused(folder, candidate);
-    if (why) throw fault(`cannot read ${JSON.stringify(path)}: ${why}`);
+    if (why) throw refusal(path, why);
     return candidate;
   };
   return check(realPath(check(resolve(folder, path))));
 }
 
-function read(folder: string, path: string): Value {
-  const bytes = readBytes(locate(folder, path), MAX_FILE_BYTES, JSON.stringify(path));
+/** The real path of what a script names, if the runner lets it in too. */
+function admit({ folder, judge }: FsSite, path: string, isFolder: boolean): string {
+  const real = locate(folder, path);
+  const [why] = judge([[real, isFolder]]);
+  if (why) throw refusal(path, why);
+  return real;
+}
+
+function read(site: FsSite, path: string): Value {
+  const bytes = readBytes(admit(site, path, false), MAX_FILE_BYTES, JSON.stringify(path));
   return getBOMEncoding(bytes) ? decodeText(bytes).text : bytes;
 }
 
-/** A file that `read` would give. Anything else is left out of a list. */
-function readable(folder: string, path: string): Deno.FileInfo | undefined {
+/** What is at `path`, unless `locate` refuses it. */
+function lookAt(folder: string, path: string) {
   try {
-    const info = Deno.statSync(locate(folder, path));
-    return info.isFile ? info : undefined;
+    const real = locate(folder, path);
+    return { path, real, info: Deno.statSync(real) };
   } catch {
     return undefined;
   }
 }
 
-function list(folder: string, dir: string, glob: string): Value {
-  const start = locate(folder, dir);
+/** The files that `read` would give. */
+function list(site: FsSite, dir: string, glob: string): Value {
+  const { folder, judge, warn } = site;
+  const start = admit(site, dir, true);
   const matches = picomatch(glob, { dot: true });
   const descends = /\/|\*\*/.test(glob);
   const found = [];
+  const ignored: string[] = [];
   const queue = [start];
   for (const parent of queue) {
-    for (const entry of Deno.readDirSync(parent)) {
-      const path = join(parent, entry.name);
-      if (entry.isDirectory && descends && !whyRefused(folder, path)) queue.push(path);
-      const info = matches(portablePath(start, path)) && readable(folder, path);
-      if (!info) continue;
-      const modified = Math.floor((info.mtime?.getTime() ?? 0) / 1000);
-      found.push({ path: portablePath(folder, path), size: info.size, modified });
+    const entries = [...Deno.readDirSync(parent)].flatMap(({ name, isDirectory }) => {
+      const path = join(parent, name);
+      const entry = (isDirectory ? descends : matches(portablePath(start, path))) &&
+        lookAt(folder, path);
+      return entry && (isDirectory || entry.info.isFile) ? [entry] : [];
+    });
+    const verdicts = judge(entries.map(({ real, info }) => [real, info.isDirectory]));
+    for (const [at, { path, info }] of entries.entries()) {
+      const shown = portablePath(folder, path);
+      if (verdicts[at] === GIT_IGNORES) ignored.push(shown);
+      if (verdicts[at]) continue;
+      if (info.isDirectory) queue.push(path);
+      else {
+        const modified = Math.floor((info.mtime?.getTime() ?? 0) / 1000);
+        found.push({ path: shown, size: info.size, modified });
+      }
     }
   }
+  const more = ignored.length > 1 ? ` and ${ignored.length - 1} more` : "";
+  if (ignored.length) warn(`fs.list left out ${ignored[0]}${more}: ${GIT_IGNORES}`);
   return found.sort((a, b) => a.path < b.path ? -1 : 1);
 }
 
@@ -72,20 +107,20 @@ function explained(path: string, work: () => Value): Value {
     const why = code === "not_permitted"
       ? "it is outside the script's folder"
       : message.replace(/ \(os error.*/s, "");
-    throw fault(`cannot read ${JSON.stringify(path)}: ${why}`);
+    throw refusal(path, why);
   }
 }
 
-/** `fs`, which reads under `folder` alone. */
-export function fsApi(folder: string): Record<string, HostFunction> {
+/** `fs`, which reads under the site's folder alone. */
+export function fsApi(site: FsSite): Record<string, HostFunction> {
   return {
     read(args) {
       const path = args.text(1);
-      return explained(path, () => read(folder, path));
+      return explained(path, () => read(site, path));
     },
     list(args) {
       const [dir, glob] = [1, 2].map((at) => args.type(at) === "nil" ? "" : args.text(at));
-      return explained(dir!, () => list(folder, dir!, glob || "*"));
+      return explained(dir!, () => list(site, dir!, glob || "*"));
     },
   };
 }

@@ -9,13 +9,14 @@ import type { Answer, Mailbox } from "../mailbox.ts";
 import { Halt, type Surroundings } from "../vm/evaluate.ts";
 import { fault, type HostFunction, type Value } from "../vm/stack.ts";
 import { DATA_APIS } from "./data.ts";
-import { fsApi } from "./fs.ts";
+import { type Entry, fsApi } from "./fs.ts";
 import { httpApi } from "./http.ts";
 
 /** What the VM's thread posts while a script runs. All but `log` are answered in the mailbox. */
 export type Outgoing =
   | { type: "http"; request: HttpRequest }
   | { type: "context"; request: ContextRequest }
+  | { type: "fence"; entries: Entry[] }
   | { type: "log"; level: LogLevel; message: string };
 
 const MAX_LOG_LINES = 1000;
@@ -33,7 +34,7 @@ export function surroundingsOf(
   };
   const ask = (message: Outgoing): Answer => {
     checkpoint();
-    if (job.rehearsal) throw new Halt();
+    if (job.rehearsal && message.type !== "fence") throw new Halt();
     post(message);
     const answer = mailbox.take();
     if (!answer) throw new Halt();
@@ -54,9 +55,20 @@ export function surroundingsOf(
     return ask({ type: "context", request: { method, args: given } }).value;
   };
 
+  let lines = 0;
+  const log: Surroundings["log"] = (level, text) => {
+    if (++lines > MAX_LOG_LINES + 1) return;
+    const message = lines > MAX_LOG_LINES ? "(no more lines are shown)" : text;
+    post({ type: "log", level, message: headBytes(message, MAX_LOG_BYTES) });
+  };
+
   const all: Record<string, Value> = {
     ...DATA_APIS,
-    fs: fsApi(job.script.folder),
+    fs: fsApi({
+      folder: job.script.folder,
+      judge: (entries) => ask({ type: "fence", entries }).value as (string | null)[],
+      warn: (text) => log("warn", text),
+    }),
     http: httpApi(access, (request) => ask({ type: "http", request })),
     env: {
       get(args) {
@@ -72,17 +84,12 @@ export function surroundingsOf(
       return void checkpoint();
     },
   };
-  let lines = 0;
   return {
     apis: Object.fromEntries(access.apis.map((name) => [name, all[name]])),
     context: access.apis.includes("context")
       ? { search: contextCall("search"), get: contextCall("get"), sources: contextCall("sources") }
       : {},
     checkpoint,
-    log(level, text) {
-      if (++lines > MAX_LOG_LINES + 1) return;
-      const message = lines > MAX_LOG_LINES ? "(no more lines are shown)" : text;
-      post({ type: "log", level, message: headBytes(message, MAX_LOG_BYTES) });
-    },
+    log,
   };
 }

@@ -27,6 +27,8 @@ export interface WalkOptions {
   reaches?(relativePath: string): boolean;
   /** Hears of each folder or symlink that is left out by any rule but `reaches`. */
   leftOut?(relativePath: string): void;
+  /** Hears of each file or folder that is left out only because git ignores it. */
+  onIgnored?(relativePath: string, isDirectory: boolean): void;
 }
 
 /** Why a path that was listed cannot be opened; undefined when it has only vanished since. */
@@ -78,10 +80,10 @@ export function walkFiles(
       const isLink = options.links && entry.isSymlink && !target;
       const { isFile, isDirectory } = target?.info ??
         (isLink ? { isFile: true, isDirectory: false } : entry);
-      if (
-        entry.name === ".git" || (!isFile && !isDirectory) || options.skip?.(path, isDirectory) ||
-        rules?.ignores(isFile ? path : `${path}/`)
-      ) {
+      const isSkipped = entry.name === ".git" || (!isFile && !isDirectory) ||
+        options.skip?.(path, isDirectory);
+      if (isSkipped || rules?.ignores(isFile ? path : `${path}/`)) {
+        if (!isSkipped) options.onIgnored?.(path, isDirectory);
         if (!entry.isFile) options.leftOut?.(path);
         continue;
       }

@@ -157,15 +157,18 @@ export function editorOf(tool: BoundTool, site: BackendSite) {
     return { done: done.join("\n") };
   }
 
+  const ignored = new IgnoredFiles(site.workspace, plain);
   return {
     reader,
-    ignored: new IgnoredFiles(site.workspace, plain),
+    ignored,
     backend: <Args>(
       work: (args: Args, fence: Fence, signal: AbortSignal) => Promise<Omit<Work, "fence">>,
     ): Backend<Args> => ({
       async propose(args, { signal }) {
         const fence = currentFence();
-        return proposalOf({ fence, ...await work(args, fence, signal) }, signal);
+        const worked = await work(args, fence, signal);
+        await ignored.refuseUncovering(worked.planned.map(({ edit }) => edit));
+        return proposalOf({ fence, ...worked }, signal);
       },
       settle,
     }),

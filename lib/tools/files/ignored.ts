@@ -1,13 +1,14 @@
 // Keeps what git ignores from the file tools. It runs in the supervisor, since git's rules lie in
 // files that no Worker may read.
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { CtxError } from "../../base/errors.ts";
 import { lstatIfPresent } from "../../base/files.ts";
-import { isInside, portablePath } from "../../base/paths.ts";
+import { isInside, portablePath, realPathIfVisible } from "../../base/paths.ts";
 import type { Workspace } from "../../config/workspace.ts";
 import { outerRules } from "../../git/outer_rules.ts";
 import { IgnoreRules, type OuterRules } from "../../git/ignore.ts";
 import { walkFiles } from "../../retrieval/connectors/walk.ts";
+import type { Edit } from "./edit.ts";
 import {
   type Access,
   EDIT_TEMPORARY,
@@ -25,6 +26,8 @@ export class IgnoredFiles {
   readonly #inner = new WeakMap<OuterRules, Map<string, () => IgnoreRules | undefined>>();
   /** The root, and the repositories inside it once a walk has met one. */
   readonly #repositories: Set<string>;
+  /** The real paths of the files that have a say in the root's outer rules. */
+  #outerFiles: Set<string> | undefined;
 
   constructor(private readonly workspace: Workspace, private readonly fence: Fence) {
     this.#repositories = new Set([fence.root]);
@@ -71,8 +74,7 @@ export class IgnoredFiles {
 
   /**
    * The files and symlinks in the real `folder` that git does not ignore, by their paths in it. It
-   * throws what `refusal` makes if the folder holds anything that no tool may touch, or anything that
-   * git would no longer ignore without those files.
+   * throws what `refusal` makes if the folder holds anything that no tool may touch.
    */
   *filesIn(folder: string, refusal: (why: string) => Error): Generator<string> {
     const [top, { fence }] = [this.#topOf(folder), this];
@@ -80,16 +82,8 @@ export class IgnoredFiles {
       throw refusal(`it holds ${portablePath(folder, join(top, path))}, and ${why}`);
     };
     const under = portablePath(top, folder);
-    const rulesBeside = (path: string) => this.#rulesIn(top, path.split("/").slice(0, -1));
-    const above = rulesBeside(under);
-    let [exposed, rulesGo] = ["", false];
     const files = walkFiles(top, (at) => outerRules(this.workspace, at), {
       under,
-      skip(path, isDirectory) {
-        const entry = isDirectory ? `${path}/` : path;
-        if (!above?.ignores(entry) && rulesBeside(path)?.ignores(entry)) exposed ||= path;
-        return false;
-      },
       links: true,
       unreadable: (path) => refuse(path, "that cannot be read"),
       reaches(path) {
@@ -97,15 +91,40 @@ export class IgnoredFiles {
         return !why || (!basename(path).startsWith(EDIT_TEMPORARY) && refuse(path, why));
       },
     });
-    for (const { absolute } of files) {
-      rulesGo ||= basename(absolute) === ".gitignore";
-      yield portablePath(folder, absolute);
+    for (const { absolute } of files) yield portablePath(folder, absolute);
+  }
+
+  /** Throws if `edits` would let tools read a file that git ignores. A staged run's copy never does. */
+  async refuseUncovering(edits: readonly Edit[]): Promise<void> {
+    const { workspace, fence } = this;
+    if (workspace.original) return;
+    if (!this.#outerFiles) {
+      const files = this.#outerFiles = new Set();
+      outerRules(workspace, fence.root, (path) => files.add(realPathIfVisible(path)));
     }
-    if (!exposed || !rulesGo) return;
-    refuse(
-      exposed,
-      "that would stay behind with no .gitignore to hide it; name the rest one by one",
+    const isOuter = ({ target }: Edit) => this.#outerFiles!.has(target);
+    const own = edits.filter((edit) =>
+      isOuter(edit) || /^\.gitignore$/i.test(basename(edit.target))
     );
+    if (own.length === 0) return;
+    const folders = new Set(own.map((edit) => isOuter(edit) ? fence.root : dirname(edit.target)));
+    // Git's config may name other files after this edit.
+    this.#outerFiles = undefined;
+    const { firstUncovered } = await import("./uncovered.ts");
+    for (const folder of folders.values().filter(lstatIfPresent)) {
+      const top = this.#topOf(folder);
+      const found = firstUncovered(
+        workspace,
+        fence,
+        { top, under: portablePath(top, folder) },
+        own,
+      );
+      if (!found) continue;
+      const what = `would lay open ${portablePath(fence.root, found)}, which git ignores now`;
+      throw new CtxError("edit_refused", `this change of ${own[0]!.path} ${what}`, {
+        hint: "keep the rule that hides it, and leave that change to a person",
+      });
+    }
   }
 
   /** Whether git ignores the file at `path` from the root, which need not exist. */

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import * as z from "zod/mini";
 import { isInside, isMissing, realPathIfVisible } from "../../base/paths.ts";
 import { table, texts } from "../../config/fields.ts";
-import { pathReach, type Reach } from "../../config/reach.ts";
+import { contentReach, type Reach } from "../../config/reach.ts";
 import { dataPath } from "../../config/workspace.ts";
 import type { Binding } from "../implementation.ts";
 
@@ -53,6 +53,9 @@ export function fileScope(binding: Binding, folder = "."): { scope: FileScope; r
       "name a path, or remove the key",
     );
   }
+  const reachOf = (key: string[], path: string) =>
+    contentReach(binding.place(key), workspace, workspace.root, path);
+  const reach = reachOf(["config", "root"], folder);
   const allowed = !entries ? [{ base: root }] : entries.map((entry) => {
     const { base: written, glob } = splitGlob(entry);
     const fromWorkspace = dataPath(workspace, written);
@@ -66,9 +69,11 @@ export function fileScope(binding: Binding, folder = "."): { scope: FileScope; r
         `name a path under "${folder}"`,
       );
     }
+    // Naming a path lets it in although git ignores it. It does nothing for credentials.
+    const named = base === root ? [] : reachOf(key, overlaps ? written : resolve(root, written));
+    reach.push(...named.filter(({ kind }) => kind === "ignored"));
     return { base, glob };
   });
-  const reach = pathReach(binding.place(["config", "root"]), workspace.root, folder);
   return { scope: { root, allowed }, reach };
 }
 

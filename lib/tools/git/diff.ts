@@ -83,7 +83,9 @@ export async function diff(
   ]);
   const changes = [
     ...pairsIn(tracked).map(([, mark, name]) => ({ mark: mark!, name: name! })),
-    ...others.split("\0").filter(Boolean).map((name) => ({ mark: "??", name })),
+    // Git goes by the ignore files as a staged run has left them.
+    ...others.split("\0").filter((name) => name && !ignored.has(name))
+      .map((name) => ({ mark: "??", name })),
   ];
   // "No changes" would be believed. A deleted file is among the changed ones.
   if (changes.length === 0 && !inIndex && !statIfPresent(place)) {

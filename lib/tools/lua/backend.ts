@@ -1,8 +1,10 @@
 import { CtxError } from "../../base/errors.ts";
 import { revealSecrets } from "../../base/secrets.ts";
 import { oneLine } from "../../base/text.ts";
+import { resourcePath } from "../../config/workspace.ts";
 import type { BoundTool } from "../implementation.ts";
 import { defaultRunner } from "../../lua/default_runner.ts";
+import { scriptFence } from "../../lua/fence.ts";
 import { ScriptError, type ScriptHost, type ScriptJob } from "../../lua/job.ts";
 import {
   asText,
@@ -16,12 +18,15 @@ const LOG_LINES_KEPT = 5;
 
 /** Runs a script in a fresh VM for each call, so a resumed run finds it exactly as a new one does. */
 export function luaBackend(
-  job: ScriptJob,
+  resolved: ScriptJob,
+  path: string,
   sources: string[] | undefined,
   tool: BoundTool,
   site: BackendSite,
 ): Backend {
-  const { consent, redact, shared } = site;
+  const { workspace, consent, redact, shared } = site;
+  const fence = scriptFence(workspace, resourcePath(workspace, path));
+  const job = { ...resolved, script: { ...resolved.script, fence } };
   const { runner } = shared.get("lua", () => {
     const runner = defaultRunner();
     return { runner, close: async () => await (await runner)[Symbol.asyncDispose]() };

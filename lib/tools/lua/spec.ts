@@ -73,7 +73,8 @@ function define(name: string, manifest: LuaToolConfig, binding: Binding): Defini
     // Of the host APIs, only `http` can change anything.
     capabilities: connects ? ["network", "external_side_effect"] : ["read_only"],
     repeatable: !connects,
-    load: async (...at) => (await import("./backend.ts")).luaBackend(job, reading?.allowed, ...at),
+    load: async (...at) =>
+      (await import("./backend.ts")).luaBackend(job, manifest.path, reading?.allowed, ...at),
     pinned,
     workerGrants: scriptGrants(script, access),
     supervisorGrants: [...reading?.workerGrants ?? [], ...reading?.supervisorGrants ?? []],

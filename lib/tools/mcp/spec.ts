@@ -10,7 +10,7 @@ import { suggest } from "../../base/suggest.ts";
 import type { Capability } from "../../config/capabilities.ts";
 import type { Config, McpServerConfig } from "../../config/config_schema.ts";
 import { anyTable, table, text } from "../../config/fields.ts";
-import { pathReach } from "../../config/reach.ts";
+import { resourceReach } from "../../config/reach.ts";
 import { readSchemaFile } from "../../config/schema_file.ts";
 import { resourcePath, type Workspace } from "../../config/workspace.ts";
 import { type Grant, netTarget } from "../../sandbox/grants.ts";
@@ -56,7 +56,7 @@ function pinnedSchema(binding: Binding): Pick<Definition, "parameters" | "files"
   return {
     parameters: readSchemaFile(path, written, (...fault) => binding.report(key, ...fault)),
     files: [path],
-    reach: pathReach(binding.place(key), binding.workspace.resourceRoot, written),
+    reach: resourceReach(binding.place(key), binding.workspace, written),
   };
 }
 
