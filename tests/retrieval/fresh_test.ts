@@ -102,6 +102,20 @@ Deno.test("sync --watch ends where a sync would, through random changes and a bu
   assert.match((await p.ok(["sync", "--watch", "--limit", "1"], { code: 2 })).stderr, /--limit/);
 });
 
+Deno.test("sync --watch finds a file whose event the system dropped", async () => {
+  using p = indexed(TREE);
+  const watching = p.start(["sync", "--watch"]);
+  await until(() => watching.stderr.includes("Watching"));
+  p.write({ "lib/first.md": "okapi" });
+  await until(async () => (await p.find("okapi")).length === 1);
+  // While the watcher is stopped, these fill Linux's queue of 16,384 events.
+  watching.kill("SIGSTOP");
+  for (let n = 0; n < 6000; n++) Deno.writeTextFileSync(p.path("a.md"), "zebra");
+  p.write({ "lib/late.md": "giraffe" });
+  watching.kill("SIGCONT");
+  await until(async () => (await p.find("giraffe")).length === 1);
+});
+
 Deno.test("a file is found that was saved while its folder ceased to be ignored", async () => {
   using p = indexed(TREE);
   const workspace = p.workspace();

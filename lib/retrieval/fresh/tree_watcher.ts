@@ -19,6 +19,14 @@ interface Watch {
   ended: Promise<void>;
 }
 
+/**
+ * Linux drops events once 16,384 are waiting, and Deno does not report that. So after every so many
+ * events, the watcher acts as if some had been lost.
+ */
+const MOST_EVENTS = 8192;
+/** New folders are listed again after a pause of this length in the events, or after so many tries. */
+const [PAUSE_MS, MOST_TRIES] = [50, 100];
+
 function isFolder(path: string): boolean {
   try {
     return Deno.lstatSync(path).isDirectory;
@@ -41,6 +49,9 @@ export class TreeWatcher implements Disposable {
   #ended: Promise<void> = Promise.resolve();
   #plan = new Map<string, boolean>();
   #unwatched = new Map<string, boolean>();
+  #eventCount = 0;
+  readonly #newFolders: string[] = [];
+  #timer: ReturnType<typeof setTimeout> | undefined;
   #isClosed = false;
 
   constructor(root: string, sources: readonly SourceRefresher[], listener: WatchListener) {
@@ -88,14 +99,15 @@ export class TreeWatcher implements Disposable {
 
   [Symbol.dispose](): void {
     this.#isClosed = true;
+    clearTimeout(this.#timer);
     this.#plan.clear();
     this.#close(() => true);
   }
 
   async #listen(watch: Deno.FsWatcher): Promise<void> {
     for await (const { kind, paths, flag } of watch) {
-      if (flag === "rescan") {
-        // Events were lost, perhaps those of new folders too.
+      if (++this.#eventCount % MOST_EVENTS === 0 || flag === "rescan") {
+        // Events may have been lost, perhaps those of new folders too.
         this.#close(() => true);
         this.#touch(this.#root);
       } else if (kind !== "access") {
@@ -117,7 +129,30 @@ export class TreeWatcher implements Disposable {
     if (kind === "rename" && isFolder(absolute)) {
       this.#close((folder, recursive) => recursive && isInside(join(root, folder), absolute));
     }
+    if (kind === "create" && isFolder(absolute) && this.#newFolders.push(absolute) === 1) {
+      this.#touchNewFoldersLater();
+    }
     this.#touch(absolute);
+  }
+
+  /**
+   * On Linux, Deno starts to watch a new folder only when it has worked off all waiting events. A file
+   * that is saved there before then raises no event, so the folder has to be listed once more.
+   */
+  #touchNewFoldersLater(tries = 1): void {
+    if (this.#isClosed || Deno.build.os !== "linux") return;
+    const countBefore = this.#eventCount;
+    this.#timer = setTimeout(() => {
+      const isBusy = this.#eventCount !== countBefore;
+      if (isBusy && tries < MOST_TRIES) return this.#touchNewFoldersLater(tries + 1);
+      try {
+        // Opening any watch blocks until Deno has caught up, which after a pause it nearly has.
+        Deno.watchFs(this.#sources[0]!.workspace.indexPath).close();
+      } catch {
+        // The index has been deleted, so the next sync lists everything.
+      }
+      for (const folder of this.#newFolders.splice(0)) this.#touch(folder);
+    }, PAUSE_MS);
   }
 
   #touch(path: string): void {
