@@ -102,18 +102,21 @@ export function networkCause(error: unknown): string {
   );
 }
 
+/** The next step, if a connection failed on the server's certificate. */
+export function certificateHint(why: string): string | undefined {
+  if (!why.includes("invalid peer certificate")) return;
+  return why.includes("UnknownIssuer")
+    ? "if your company signs its own certificates, set NODE_EXTRA_CA_CERTS to its authority's PEM file"
+    : "the server's certificate is not valid for it: check the URL, and this machine's clock";
+}
+
 /** The error for a request that got no answer: transient, unless only the user can mend it. */
 export function unreachable(host: string, cause: unknown, hint: string): CtxError {
   if (rootCause(cause) instanceof Deno.errors.NotCapable) return explain(rootCause(cause));
   const why = networkCause(cause);
   const message = `cannot reach ${host}: ${why}`;
-  if (!why.includes("invalid peer certificate")) {
-    return new TransientError("unreachable", message, { hint, cause });
-  }
-  return new CtxError("unreachable", message, {
-    hint: why.includes("UnknownIssuer")
-      ? "if your company signs its own certificates, set NODE_EXTRA_CA_CERTS to its authority's PEM file"
-      : "the server's certificate is not valid for it: check the URL, and this machine's clock",
-    cause,
-  });
+  const mend = certificateHint(why);
+  return mend
+    ? new CtxError("unreachable", message, { hint: mend, cause })
+    : new TransientError("unreachable", message, { hint, cause });
 }

@@ -1,6 +1,7 @@
 // The HTTP request of a script or a tool. It runs in a Worker whose only grant is their hosts.
 import { MAX_TIMER_MS } from "../base/async.ts";
 import { CtxError, messageOf } from "../base/errors.ts";
+import { certificateHint } from "../base/network.ts";
 import { bytesOf } from "../base/stream_bytes.ts";
 import { ANY, netTarget } from "./grants.ts";
 
@@ -106,7 +107,12 @@ export async function send(request: HttpRequest): Promise<HttpResponse> {
   } catch (error) {
     if (error instanceof CtxError) throw error;
     const detail = messageOf((error as Error).cause ?? error);
-    const why = signal.aborted ? `timed out after ${seconds} s` : detail.split(": ").at(-1);
+    const mend = certificateHint(detail);
+    // A script sees only the message, so the next step is part of it.
+    const cause = mend
+      ? `${detail.slice(detail.lastIndexOf("invalid peer"))}; ${mend}`
+      : detail.split(": ").at(-1);
+    const why = signal.aborted ? `timed out after ${seconds} s` : cause;
     const neverSent = /\(Connect\)/.test(detail);
     throw new CtxError(
       neverSent || method === "GET" ? "tool_error" : UNANSWERED,

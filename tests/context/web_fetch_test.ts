@@ -1,5 +1,6 @@
 // `builtin.web_fetch`, against servers that the tests start.
 import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
 import { readablePage } from "../../lib/tools/web/readable.ts";
 import { latin1, pdfOf } from "../retrieval/documents.ts";
 import { agentProject, binding, call, together } from "../support/agents.ts";
@@ -64,18 +65,20 @@ Deno.test("each kind of response gives its text, an image or the cause", async (
     "/meta": () => typed(latin1("<meta charset=windows-1251>\xe4\xe0"), "text/html"),
     "/pdf": () => typed(pdfOf(["Total due 41"]), "application/octet-stream"),
     "/png": () => typed(PNG, "image/png"),
+    "/gzip": () => new Response(gzipSync("packed"), { headers: { "content-encoding": "gzip" } }),
     "/zip": () => typed(new Uint8Array(9), "application/zip"),
     "/app": () => typed("<div id=root></div><script>go()</script>", "text/html"),
   });
-  const paths = ["md", "header", "meta", "pdf", "png", "zip", "app", "gone"];
+  const paths = ["md", "header", "meta", "gzip", "pdf", "png", "zip", "app", "gone"];
   using p = fetching({ hosts: [web.host] }, ...paths.map((path) => `${web.url}/${path}`));
   const run = await p.go(APPROVE);
   const results = (await p.inspect(run)).events.filter(({ type }) => type === "tool_finished");
-  const [md, header, meta, pdf, png, zip, app, gone] = results;
-  assert.deepEqual([md, header, meta].map(({ output }) => output), [
+  const [md, header, meta, gzip, pdf, png, zip, app, gone] = results;
+  assert.deepEqual([md, header, meta, gzip].map(({ output }) => output), [
     "<b>text/markdown\n",
     "café\n",
     "да\n",
+    "packed",
   ]);
   assert.match(pdf.output, /Total due 41/);
   assert.equal(png.images[0].media_type, "image/png");

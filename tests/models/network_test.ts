@@ -106,6 +106,8 @@ Deno.test("a company's authority is trusted from the system's store, or else the
   const { stderr } = await q.ok(ask("inside"), { code: 1 });
   assert.match(stderr, /UnknownIssuer\nhint: .*NODE_EXTRA_CA_CERTS/);
   assert.doesNotMatch(stderr, /trying again/);
+  const refused = await q.ok(["tool", "test", "get.lua", "--trust"], { code: 1 });
+  assert.match(refused.stderr, /invalid peer certificate: UnknownIssuer; .*NODE_EXTRA_CA_CERTS/);
   for (const variable of ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"]) {
     q.env[variable] = p.path("ca.pem");
     assert.equal((await q.json(ask("inside"))).output, "Hello");
