@@ -67,7 +67,7 @@ export function merge(
   to: Content | undefined,
   current: Content | undefined,
 ): Content | undefined | Clash {
-  if (isSame(current, to)) return current;
+  if (isSame(current, to) || isSame(from, to)) return current;
   if (!from || !to || !current || [from, to, current].some(({ mode }) => mode === SYMLINK)) {
     if (isSame(current, from)) return to;
     const since = !current ? "deleted" : from ? "changed" : "created, with other content,";

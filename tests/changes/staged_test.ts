@@ -363,6 +363,17 @@ Deno.test("a follow-up has the user's later edits, merged with the staged ones w
   assert.deepEqual([p.read("merged"), p.read("made")], ["1\n2\nmine\n", "reworded\n"]);
 });
 
+Deno.test("a follow-up keeps the user's deletion or return of a file that was applied", async () => {
+  const turns = [write("made", "x"), call("workspace.delete", { path: "gone" }), "first", "second"];
+  using p = fixer(turns, { gone: "old" });
+  const first = await p.stage();
+  await p.apply(first);
+  await p.sh("rm made; echo new > gone");
+  const { stdout, stderr } = await p.ok(["agent", "continue", first.id, "go", "--json"]);
+  assert.doesNotMatch(stderr, /conflict/);
+  assert.deepEqual(listed(JSON.parse(stdout)), []);
+});
+
 Deno.test("what git ignored stays closed to a staged run that changes the rules", async () => {
   const turns = [
     call("workspace.delete", { path: ".gitignore" }),
