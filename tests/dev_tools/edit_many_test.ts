@@ -84,7 +84,9 @@ Deno.test("a call that cannot work says what would, and changes nothing", async 
     [move("b.py", "a.py/b"), /is a file/],
     [move("out", "in"), /no file but what git ignores/],
     [move("svc", "svc/in"), /inside it/],
-    [move("link", "other"), /symlink/],
+    [move("link", "other"), /symlink[^]*such as mv/],
+    [move("b.py", "dangling"), /dangling exists/],
+    [move("lib", "dangling"), /dangling exists/],
   ];
   using p = acting(cases.map(([made]) => made), {
     config: {
@@ -100,12 +102,14 @@ Deno.test("a call that cannot work says what would, and changes nothing", async 
       "svc/deep/.env": "",
       "scripts/sync.lua": "",
       "frozen": "",
+      "lib/c.py": "",
       "key.ini": "key=first-line\nsecond-line\nport=1\nhost=example\n",
       ...binding("only", "builtin.workspace.patch", { fixed: { path: "b.py" } }),
     },
   });
   Deno.chmodSync(p.path("frozen"), 0o444);
   Deno.symlinkSync("a.py", p.path("link"));
+  Deno.symlinkSync("nowhere", p.path("dangling"));
   p.env.TOKEN = "first-line\nsecond-line";
   const before = snapshot(p.root);
   const said = await outputs(p);

@@ -104,7 +104,8 @@ export function removalBackend(
 
     if (real === fence.root) throw refuse("it is the whole workspace");
     const place = to && locate(fence, to, "write");
-    if (place && lstatIfPresent(place)) throw refuse(`${to} exists; give the whole of a new path`);
+    const isTaken = to && lstatIfPresent(locate(fence, to, "move"));
+    if (isTaken) throw refuse(`${to} exists; give the whole of a new path`);
     if (place && isInside(real, place)) throw refuse(`${to} lies inside it`);
     const spend = editBudget();
     const files = ignored.filesIn(real, refuse).map((name) => {

@@ -51,10 +51,13 @@ export async function planRemoval({ fence, files }: RemovalCall): Promise<Planne
       continue;
     }
     if (before.mode === SYMLINK) {
-      throw refuse("it is a symlink, and could lead elsewhere afterwards");
+      const hint = "delete the link and move the rest, or move it with a program such as mv";
+      throw refuse("it is a symlink, and could lead elsewhere afterwards", hint);
     }
     const place = placeFor(fence, to);
-    if (lstatIfPresent(place)) throw refuse(`${to} exists`, "give the whole of a new path");
+    // The name itself counts: a symlink that leads nowhere has taken it, though `place` is free.
+    const isTaken = lstatIfPresent(locate(fence, to, "move"));
+    if (isTaken) throw refuse(`${to} exists`, "give the whole of a new path");
     const moved = portablePath(fence.root, place);
     // Nothing is lost by a move, so its approval does not rest on the content.
     const basis = sha256Hex(`${path}\0${moved}`);
