@@ -2,7 +2,8 @@
 // goes on from the one before, so the journal is all that a conversation is kept in.
 import { InputError } from "../base/errors.ts";
 import { fingerprint } from "../base/hash.ts";
-import type { RunRecord } from "../core/record.ts";
+import { fold } from "../core/fold.ts";
+import { recordOf, type RunRecord } from "../core/record.ts";
 import { addUsage, isPreparation, NO_USAGE, type Usage } from "../core/state.ts";
 import { withNote } from "../models/additions.ts";
 import { planIdentity } from "../resolve/identity.ts";
@@ -11,9 +12,10 @@ import { checkApproveNames } from "../runtime/session.ts";
 import { checkInput } from "../runtime/start.ts";
 import { cancelRun } from "./decisions.ts";
 import { keptModel } from "./follow_up.ts";
+import { loadRun } from "./history.ts";
 import type { Host } from "./host.ts";
 import { planOf } from "./plans.ts";
-import { AgentSession } from "./runs.ts";
+import { AgentSession, type CommittedEvent } from "./runs.ts";
 import { earlierTurns } from "./turns.ts";
 
 /** How to open a {@link Conversation}. */
@@ -91,15 +93,25 @@ export class Conversation implements AsyncDisposable {
   /** Takes a turn. One that was stopped here is ended first, so that nothing resumes it later. */
   async say(input: string, options: TurnOptions = {}): Promise<RunRecord> {
     checkInput(input, options.runKey);
-    const record = await this.#inSession(options, async (session, approvals) => {
-      await this.endTurn();
-      const last = this.#turns.at(-1);
-      const continues = last && { runId: last.id };
-      return await session.run(this.#withUndone(input), { ...options, approvals, continues });
-    });
-    for (const id of this.#undone.keys()) this.#undone.set(id, true);
-    this.#turns.push(record);
-    return this.#stopped(record);
+    let first: CommittedEvent | undefined;
+    const onEvent = (event: CommittedEvent) => {
+      first ??= event;
+      options.onEvent?.(event);
+    };
+    try {
+      return this.#add(
+        await this.#inSession(options, async (session, approvals) => {
+          await this.endTurn();
+          const last = this.#turns.at(-1);
+          const own = { approvals, onEvent, continues: last && { runId: last.id } };
+          return await session.run(this.#withUndone(input), { ...options, ...own });
+        }),
+      );
+    } catch (error) {
+      // A run that lost its journal may have acted, so it stays a turn. The rest is read later.
+      if (first?.type === "run_started") this.#add(recordOf(fold(first.run_id, [first])));
+      throw error;
+    }
   }
 
   /** Goes on with the latest turn, which had paused or failed. */
@@ -139,7 +151,11 @@ export class Conversation implements AsyncDisposable {
    * The turn that `verb` is for. A staged turn holds the changes of all before it. In place, undo
    * walks back through the turns that changed files, and apply walks forward again.
    */
-  turnFor(verb: "diff" | "apply" | "undo"): RunRecord {
+  async turnFor(verb: "diff" | "apply" | "undo"): Promise<RunRecord> {
+    if (this.#unfinished !== undefined) {
+      const { state, live } = await loadRun(this.#host().workspace, this.#unfinished);
+      this.#turns[this.#turns.length - 1] = recordOf(state, live);
+    }
     const last = this.#turns.at(-1);
     const changed = this.#turns.filter(({ changes }) => changes.length);
     const isUndone = ({ id }: RunRecord) => this.#undone.has(id);
@@ -165,6 +181,12 @@ export class Conversation implements AsyncDisposable {
     const open = this.#open;
     this.#open = undefined;
     await open?.session[Symbol.asyncDispose]();
+  }
+
+  #add(record: RunRecord): RunRecord {
+    for (const id of this.#undone.keys()) this.#undone.set(id, true);
+    this.#turns.push(record);
+    return this.#stopped(record);
   }
 
   #stopped(record: RunRecord): RunRecord {

@@ -34,7 +34,7 @@ function pathOf(word: string): string {
 function onChanges(verb: "diff" | "apply" | "undo"): Slash["run"] {
   return async ({ call, conversation }, words, signal) => {
     const command = CHANGE_COMMANDS.find(({ name }) => name === `agent ${verb}`)!;
-    const turn = conversation.turnFor(verb);
+    const turn = await conversation.turnFor(verb);
     const { args, flags } = parse("ctx", command, [turn.id, ...words]);
     const code = await (await command.load())(call.inner(args, flags, signal));
     if (verb !== "diff" && !code && !flags["dry-run"]) conversation.carried(verb, turn);

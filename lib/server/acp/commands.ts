@@ -38,7 +38,7 @@ export async function runCommand(
 ): Promise<string> {
   const { applyRun, ChangesRefused, diffRun, undoRun } = await import("../../host/changes.ts");
   try {
-    const turn = conversation.turnFor(verb);
+    const turn = await conversation.turnFor(verb);
     if (verb === "diff") {
       const diff = await diffRun(host.workspace, turn.id);
       const patch = diff.files.map(({ patch }) => patch).join("");

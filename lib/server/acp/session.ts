@@ -205,6 +205,7 @@ export class EditorSession implements AsyncDisposable {
       return "end_turn";
     }
     const { input, attach } = promptOf(blocks, host.workspace.root);
+    const before = conversation.turns.length;
     const record = await conversation.say(input, {
       attach,
       signal,
@@ -213,8 +214,10 @@ export class EditorSession implements AsyncDisposable {
       approvals: view.approvals,
       onEvent: view.onEvent,
       onProgress: view.onProgress,
-    }).finally(() => view.settle());
-    this.#taken++;
+    }).finally(() => {
+      this.#taken += conversation.turns.length - before;
+      return view.settle();
+    });
     const { status, error } = record;
     // No editor resumes a run, so one that was stopped must not be left waiting.
     if (!error || signal.aborted) await conversation.endTurn();
