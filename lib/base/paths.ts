@@ -1,9 +1,20 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
+/** An absolute path that `relative` would take as it is spelled. */
+function isPlain(path: string): boolean {
+  return sep === "/" && path[0] === "/" && !/\/\.{0,2}(\/|$)/.test(path);
+}
+
+/** As `relative`, which is slow, while most paths that are asked about lie plainly inside. */
+export function pathFrom(folder: string, path: string): string {
+  const isBelow = path[folder.length] === "/" && path.startsWith(folder) && folder && isPlain(path);
+  return isBelow ? path.slice(folder.length + 1) : relative(folder, path);
+}
+
 /** Whether `path` is `folder` or lies under it, by spelling alone. Pass real paths. */
 export function isInside(folder: string, path: string): boolean {
-  // Most paths that are asked about lie plainly inside, and `relative` is slow.
   if (path.startsWith(folder + sep) && !path.includes("..")) return true;
+  if (isPlain(folder) && isPlain(path)) return `${path}/`.startsWith(`${folder}/`);
   const rest = relative(folder, path);
   return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
 }
@@ -59,7 +70,7 @@ export function realPathIfVisible(path: string): string {
 
 /** `path` relative to `root` with forward slashes, or the whole path when it lies outside. */
 export function portablePath(root: string, path: string): string {
-  return (isInside(root, path) ? relative(root, path) || "." : path).replaceAll(sep, "/");
+  return (isInside(root, path) ? pathFrom(root, path) || "." : path).replaceAll(sep, "/");
 }
 
 /**

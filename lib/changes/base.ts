@@ -1,9 +1,9 @@
 // A staged run's base: the workspace's files when it began. The journal holds their names and hashes.
 // Their bytes lie in a pack beside the copy, in the same order, and can be had again from any checkout.
-import { hash } from "node:crypto";
 import * as z from "zod/mini";
 import { sleep } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
+import { sha256Hex } from "../base/hash.ts";
 import { isMissing } from "../base/paths.ts";
 import { utf8 } from "../base/text.ts";
 import { fileMode } from "../core/events.ts";
@@ -29,9 +29,9 @@ export type Base = [path: string, mode: number, size: number, hash: string][];
 /** After this much, timers and signals get their turn. */
 const BATCH_BYTES = 8 << 20;
 
-/** 128 bits tell any two files apart. Web Crypto would hand each small file to another thread. */
+/** 128 bits tell any two files apart. */
 export function shortHash(bytes: Uint8Array): string {
-  return hash("sha256", bytes).slice(0, 32);
+  return sha256Hex(bytes).slice(0, 32);
 }
 
 export function encodeBase(base: Base): Uint8Array {

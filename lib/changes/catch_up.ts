@@ -1,7 +1,6 @@
 // A staged follow-up starts from the workspace as it is now, with the conversation's changes on top.
 // Where the user has edited a file that the conversation changed too, the two are merged here.
 import { join } from "node:path";
-import { lstatIfPresent } from "../base/files.ts";
 import { digest } from "../base/hash.ts";
 import { textIfReadable } from "../base/optional_file.ts";
 import { objectIn } from "../base/json.ts";
@@ -13,7 +12,7 @@ import { type Clash, isSame, merge } from "./merge.ts";
 import type { ReadBlob } from "./rebuild.ts";
 import { whyUnwritable } from "./rules.ts";
 import { sidesOf } from "./steps.ts";
-import { contentAt } from "./transaction.ts";
+import { TreeView } from "./tree_view.ts";
 
 const APPLIED_FILE = "applied.json";
 
@@ -61,12 +60,13 @@ export async function catchUp(
   read: ReadBlob,
 ): Promise<CaughtUp> {
   const found: CaughtUp = { kept: [], edits: [], clashes: [], applied: new Map(wasApplied) };
+  const view = new TreeView(fence.root);
 
   /** Gives false if the file's changes stay as they are. */
   async function rebase(path: string, steps: FileChange[]): Promise<boolean> {
     if (steps.some(({ ignored }) => ignored) || whyUnwritable(fence, path)) return false;
-    const isHuge = (lstatIfPresent(join(fence.root, path))?.size ?? 0) > MAX_FILE_BYTES;
-    const current = isHuge ? null : contentAt(fence.root, path);
+    const isHuge = (view.infoAt(path)?.size ?? 0) > MAX_FILE_BYTES;
+    const current = isHuge ? null : view.contentAt(path);
     if (current === null) return false;
     const { from: first } = await sidesOf(steps[0]!, read);
     let [held, last] = [first, first];

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { writeAll } from "../base/files.ts";
+import { writing } from "../base/file_writes.ts";
 
 /** Where some bytes lie in a pack. */
 export interface Slot {
@@ -61,7 +62,7 @@ export class Pack implements Disposable {
 
   #write(bytes: Uint8Array, offset: number): void {
     this.#seek(offset);
-    writeAll(this.#file, bytes);
+    writing(this.path, () => writeAll(this.#file, bytes));
     this.#position = offset + bytes.length;
   }
 
@@ -89,7 +90,7 @@ export class Pack implements Disposable {
   }
 
   sync(): void {
-    this.#file.syncSync();
+    writing(this.path, () => this.#file.syncSync());
   }
 
   [Symbol.dispose](): void {

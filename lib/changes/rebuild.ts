@@ -9,7 +9,7 @@ import { type Base, shortHash } from "./base.ts";
 import { foldersOf, modeOf } from "./content.ts";
 import { whyUnreadable, whyUnwritable } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { contentAt } from "./transaction.ts";
+import { TreeView } from "./tree_view.ts";
 
 /** Gives exactly the bytes that a hash names. */
 export type ReadBlob = (hash: string) => Promise<Uint8Array>;
@@ -43,6 +43,7 @@ export async function rebuild(
   // Commands and scripts are run from the copy, so they stay as the workspace has them.
   for (const path of latest.keys()) if (whyUnwritable(fence, path)) latest.delete(path);
   const lacking: string[] = [];
+  const view = new TreeView(fence.root);
 
   function recover([path, mode, size, hash]: Base[number], offset: number) {
     const slot = hash ? { offset, size } : undefined;
@@ -53,7 +54,7 @@ export async function rebuild(
     const info = lstatIfPresent(`${fence.root}/${path}`);
     if (!info || kindOf(modeOf(info)) !== kindOf(mode)) return void lacking.push(path);
     if (!slot) return void (info.isFile && info.size === size || lacking.push(path));
-    const content = contentAt(fence.root, path);
+    const content = view.contentAt(path);
     if (content && shortHash(content.bytes) === hash) pack.write(slot, content.bytes);
     else lacking.push(path);
   }

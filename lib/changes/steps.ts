@@ -7,8 +7,9 @@ import type { Fence } from "../tools/files/fence.ts";
 import { type Content, foldersOf, MAX_FILE_BYTES } from "./content.ts";
 import { isSame, merge } from "./merge.ts";
 import type { ReadBlob } from "./rebuild.ts";
+import type { Step } from "./replace.ts";
 import { whyUnsafeLink, whyUnwritable } from "./rules.ts";
-import { contentAt, type Step } from "./transaction.ts";
+import { TreeView } from "./tree_view.ts";
 
 /** A path that stands in the way, and why. */
 export interface Obstacle {
@@ -51,6 +52,7 @@ export async function sinceApplied(
   { changes, carried, held }: { changes: FileChange[]; carried: FileChange[]; held: boolean },
   read: ReadBlob,
 ): Promise<FileChange[]> {
+  const view = new TreeView(fence.root);
   const earlier = Map.groupBy(carried, ({ path }) => path);
   const wholes = new Map(changes.map((change) => [change.path, change]));
   const parts = changes.filter(({ path }) => !earlier.has(path));
@@ -58,7 +60,7 @@ export async function sinceApplied(
     const { before, before_mode } = steps[0]!;
     const undone = { path, before, before_mode, after: before, after_mode: before_mode };
     const whole = wholes.get(path) ?? undone;
-    const current = whyUnwritable(fence, path) ? null : contentAt(fence.root, path);
+    const current = whyUnwritable(fence, path) ? null : view.contentAt(path);
     let part = whole;
     for (const { after, after_mode } of current === null ? [] : [...steps, whole]) {
       const { from, to } = await sidesOf({ ...whole, after, after_mode }, read);
@@ -96,14 +98,16 @@ export async function planSteps(
 ): Promise<Planned> {
   const planned: Planned = { steps: [], conflicts: [], refused: [] };
   const blocked: string[] = [];
+  const view = new TreeView(fence.root);
 
   async function plan(path: string, own: FileChange[]): Promise<unknown> {
     const forbidden = whyUnwritable(fence, path);
     if (forbidden) return planned.refused.push({ path, why: forbidden });
-    if ((lstatIfPresent(join(fence.root, path))?.size ?? 0) > MAX_FILE_BYTES) {
+    const info = view.infoAt(path);
+    if ((info?.size ?? 0) > MAX_FILE_BYTES) {
       return planned.conflicts.push({ path, why: "it has grown too large to merge" });
     }
-    const found = contentAt(fence.root, path);
+    const found = info && view.contentAt(path, info);
     const from = found ?? undefined;
     let [to, meant] = [from, from];
     for (const change of own) {

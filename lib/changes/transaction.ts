@@ -3,30 +3,27 @@
 import { dirname, join } from "node:path";
 import { abortable } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
-import { fillLike, lstatIfPresent, syncFolder, writeAtomic } from "../base/files.ts";
+import { lstatIfPresent, syncFolder, writeAtomic } from "../base/files.ts";
 import { makePrivateDir } from "../config/state_dir.ts";
-import { SYMLINK } from "../core/changes.ts";
+import { removeTree } from "../sandbox/os/tree.ts";
 import { lockEdits } from "../tools/files/edit_lock.ts";
-import { type Content, createContent, foldersOf, readContent } from "./content.ts";
+import { type Content, foldersOf } from "./content.ts";
 import { isSame } from "./merge.ts";
 import { Pack, type Slot } from "./pack.ts";
-import { stampOf } from "./snapshot.ts";
+import { removeDrafts, replaceAll, type Step } from "./replace.ts";
+import { TreeView } from "./tree_view.ts";
 
 /** While this file exists, a transaction is under way. host/changes_recovery.ts looks for it. */
 const PLAN_FILE = "plan.json";
+const PACK_FILE = "contents";
 const FORMAT = 1;
-
-/** One path, what it holds, and what it is to hold. A side is absent where there is no file. */
-export interface Step {
-  path: string;
-  from?: Content;
-  to?: Content;
-}
 
 type Stored = { slot: Slot; mode: number };
 
 interface Plan {
   format: number;
+  /** Is in the names of its drafts. */
+  id: string;
   /** Such as "the apply of 1a2b3c4d". */
   label: string;
   steps: { path: string; from?: Stored; to?: Stored }[];
@@ -46,24 +43,10 @@ export class Overtaken extends CtxError {
   }
 }
 
-/** What stands at `path`; null if a folder, a device or a symlink on the way leaves no room for it. */
-export function contentAt(root: string, path: string): Content | undefined | null {
-  for (const folder of foldersOf(path)) {
-    const info = lstatIfPresent(join(root, folder));
-    if (!info?.isDirectory) return info ? null : undefined;
-  }
-  const info = lstatIfPresent(join(root, path));
-  return info && (info.isFile || info.isSymlink ? readContent(join(root, path), info) : null);
-}
-
-/** Whether a folder holds nothing but folders. */
-export function isHollow(path: string): boolean {
-  return Deno.readDirSync(path)
-    .every(({ name, isDirectory }) => isDirectory && isHollow(join(path, name)));
-}
-
-function holds(root: string, path: string, wanted: Content | undefined): boolean {
-  return isSame(contentAt(root, path) ?? undefined, wanted);
+/** A test for the steps that the tree shows as taken. */
+function takenIn(root: string): (step: Step) => boolean {
+  const view = new TreeView(root);
+  return ({ path, to }) => isSame(view.contentAt(path) ?? undefined, to);
 }
 
 /** As git does, so that a folder goes with its last file. */
@@ -77,46 +60,6 @@ function removeEmptyFolders(root: string, path: string): void {
   } catch {
     // It holds something else.
   }
-}
-
-/** Takes one step under the lock that file tools take, if the path still holds `from`. */
-async function swap(root: string, { path, from, to }: Step): Promise<boolean> {
-  const target = join(root, path);
-  if (!from && lstatIfPresent(target)?.isDirectory && isHollow(target)) {
-    Deno.removeSync(target, { recursive: true });
-  }
-  if (contentAt(root, path) === null) return false;
-  Deno.mkdirSync(dirname(target), { recursive: true });
-  // A new file's permissions pass through the umask, as those of any new file do.
-  using lock = await lockEdits(
-    target,
-    to?.mode === SYMLINK ? 0o600 : to && to.mode & 0o775 | 0o600,
-  );
-  const stamp = () => {
-    const info = lstatIfPresent(target);
-    return info && stampOf(info);
-  };
-  const seen = stamp();
-  if (!holds(root, path, from)) return false;
-  if (!to) Deno.removeSync(target);
-  else if (to.mode === SYMLINK) {
-    const link = `${lock.path}.link`;
-    if (lstatIfPresent(link)) Deno.removeSync(link);
-    createContent(link, to);
-    Deno.renameSync(link, target);
-  } else {
-    const { mode: fresh } = lock.file.statSync();
-    fillLike(target, lock, [to.bytes]);
-    // By now it has the mode of the file that it replaces, or that a symlink there points at.
-    const mode = from && from.mode !== SYMLINK ? to.mode : fresh! & 0o777;
-    if (from && from.mode !== to.mode && Deno.build.os !== "windows") {
-      Deno.chmodSync(lock.path, mode);
-    }
-    // An editor takes no lock, and may save while the new content goes to the disk.
-    if (stamp() !== seen) return false;
-    Deno.renameSync(lock.path, target);
-  }
-  return true;
 }
 
 /** The right to change the tree at `root` in one transaction at a time. `folder` is private to it. */
@@ -137,18 +80,10 @@ export class Transactions implements Disposable {
 
   /** Takes all of `steps` or, if it throws, none. */
   async run(label: string, steps: readonly Step[]): Promise<void> {
-    using pack = new Pack(join(this.folder, "contents"));
-    const store = (side?: Content) => side && { slot: pack.add(side.bytes), mode: side.mode };
     // Deletions come first, since a file may take the place of a folder, or a folder that of a file.
-    const ordered = steps.toSorted((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to)));
-    const plan: Plan = {
-      format: FORMAT,
-      label,
-      steps: ordered.map(({ path, from, to }) => ({ path, from: store(from), to: store(to) })),
-    };
-    pack.sync();
-    this.#save(plan);
-    await this.#forward(plan, ordered);
+    const ordered = [...Map.groupBy(steps, ({ path }) => dirname(path)).values()].flat()
+      .sort((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to)));
+    await this.#forward(this.#begin(label, ordered), ordered, ordered);
   }
 
   /** Finishes a transaction that was killed or, if its files were edited since, takes it back. */
@@ -160,19 +95,21 @@ export class Transactions implements Disposable {
         hint: "upgrade ctx, which then finishes it",
       });
     }
-    using pack = new Pack(join(this.folder, "contents"));
+    using pack = new Pack(join(this.folder, PACK_FILE));
     const load = (side?: Stored) => side && { bytes: pack.read(side.slot), mode: side.mode };
     const steps = plan.steps.map(({ path, from, to }) => ({
       path,
       from: load(from),
       to: load(to),
     }));
-    await this.#sweep(steps);
+    await this.#sweep(plan, steps);
     if (plan.goesBack) await this.#back(plan, steps);
     else {
       // Steps are taken in order, so all before the last that shows were taken too.
-      const taken = steps.findLastIndex(({ path, to }) => to && holds(this.root, path, to));
-      await this.#forward(plan, steps, taken).catch((error) => {
+      const shows = steps.map(takenIn(this.root));
+      const taken = steps.slice(0, steps.findLastIndex(({ to }, at) => to && shows[at]) + 1);
+      const due = steps.filter((_, at) => !shows[at]);
+      await this.#forward(plan, steps, due, new Set(taken)).catch((error) => {
         if (lstatIfPresent(join(this.folder, PLAN_FILE))) throw error;
       });
     }
@@ -183,42 +120,59 @@ export class Transactions implements Disposable {
     this.lock.close();
   }
 
+  #begin(label: string, steps: readonly Step[]): Plan {
+    const path = join(this.folder, PACK_FILE);
+    try {
+      using pack = new Pack(path);
+      const store = (side?: Content) => side && { slot: pack.add(side.bytes), mode: side.mode };
+      const stored = steps.map(({ path, from, to }) => ({
+        path,
+        from: store(from),
+        to: store(to),
+      }));
+      const plan = { format: FORMAT, id: crypto.randomUUID().slice(0, 8), label, steps: stored };
+      pack.sync();
+      this.#save(plan);
+      return plan;
+    } catch (error) {
+      // It may be what has filled the disk.
+      for (const file of [PLAN_FILE, PACK_FILE]) removeTree(join(this.folder, file));
+      throw error;
+    }
+  }
+
   #save(plan: Plan): void {
     writeAtomic(join(this.folder, PLAN_FILE), JSON.stringify(plan), 0o600);
   }
 
   /** Until the plan is gone, a step that a crash loses is taken again. So each folder is synced once. */
   #end(steps: readonly Step[]): void {
-    const synced = new Set<string>();
-    for (const { path } of steps) {
-      for (const folder of [".", ...foldersOf(path)].map((name) => join(this.root, name))) {
-        if (synced.has(folder)) continue;
-        if (!lstatIfPresent(folder)?.isDirectory) break;
-        syncFolder(folder);
-        synced.add(folder);
-      }
+    const view = new TreeView(this.root);
+    const parents = new Set(steps.map(({ path }) => dirname(path)));
+    for (const folder of new Set([".", ...parents, ...[...parents].flatMap(foldersOf)])) {
+      if (view.isFolder(folder)) syncFolder(join(this.root, folder));
     }
-    for (const name of [PLAN_FILE, "contents"]) Deno.removeSync(join(this.folder, name));
+    for (const name of [PLAN_FILE, PACK_FILE]) Deno.removeSync(join(this.folder, name));
   }
 
   /** Removes what a killed step left beside its file. Taking a lock clears an abandoned one. */
-  async #sweep(steps: readonly Step[]): Promise<void> {
+  async #sweep({ id }: Plan, steps: readonly Step[]): Promise<void> {
+    removeDrafts(this.root, id, steps);
+    const view = new TreeView(this.root);
     const inEachFolder = new Map(steps.map(({ path }) => [dirname(path), path]));
     for (const [folder, path] of inEachFolder) {
-      if (!lstatIfPresent(join(this.root, folder))?.isDirectory) continue;
+      if (!view.isFolder(folder)) continue;
       // A folder that cannot be written holds nothing of ours.
-      using lock = await lockEdits(join(this.root, path)).catch(() => undefined);
-      if (lock && lstatIfPresent(`${lock.path}.link`)) Deno.removeSync(`${lock.path}.link`);
+      using _lock = await lockEdits(join(this.root, path)).catch(() => undefined);
     }
   }
 
-  /** Up to the step `taken`, a file that holds neither side was edited after its step. */
-  async #forward(plan: Plan, steps: readonly Step[], taken = -1): Promise<void> {
+  /** Takes the steps `due`. Among those `taken`, a file that holds neither side was edited afterwards. */
+  async #forward(plan: Plan, steps: Step[], due: Step[], taken?: Set<Step>): Promise<void> {
     try {
-      for (const [at, step] of steps.entries()) {
-        const isDone = holds(this.root, step.path, step.to) || await swap(this.root, step);
-        if (!isDone && at > taken) throw new Overtaken(step.path);
-      }
+      await replaceAll(this.root, plan.id, due, (step) => {
+        if (!taken?.has(step)) throw new Overtaken(step.path);
+      });
     } catch (error) {
       await this.#back(plan, steps);
       throw error;
@@ -228,12 +182,13 @@ export class Transactions implements Disposable {
   }
 
   async #back(plan: Plan, steps: readonly Step[]): Promise<void> {
+    const due = steps.filter(takenIn(this.root)).reverse();
     plan.goesBack = true;
-    this.#save(plan);
-    for (const { path, from, to } of steps.toReversed()) {
-      if (holds(this.root, path, to)) await swap(this.root, { path, from: to, to: from });
-      if (!from) removeEmptyFolders(this.root, path);
-    }
+    // With nothing to take back, nothing is written, so a full disk cannot leave the plan behind.
+    if (due.length) this.#save(plan);
+    const back = due.map(({ path, from, to }) => ({ path, from: to, to: from }));
+    await replaceAll(this.root, plan.id, back);
+    for (const { path, from } of steps) if (!from) removeEmptyFolders(this.root, path);
     this.#end(steps);
   }
 }

@@ -12,7 +12,7 @@ sandboxTest(
 
 Deno.test("an apply that is killed halfway is finished by the next command", async () => {
   using p = await readyToApply();
-  assert.ok(await p.killedAt(6));
+  assert.ok(await p.killedAt(7));
   assert.deepEqual([p.read("a.txt"), p.read("z.txt")], ["new\n", "old\n"]);
   assert.match((await p.ok(["agent", "history"])).stderr, /is now finished/);
   assert.deepEqual(tree(p.root), p.after);

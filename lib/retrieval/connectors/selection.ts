@@ -9,7 +9,7 @@ export interface Globs {
   exclude_globs: readonly string[];
 }
 
-const NEVER = /^\.(git|ctx|ctx-edit\.tmp|rlm-mcp)$/i;
+const NEVER = /^\.(git|ctx|ctx-edit\.tmp.*|rlm-mcp)$/i;
 const THIRD_PARTY =
   /^(node_modules|bower_components|__pycache__|\.(hg|svn|venv|tox|next|nuxt|gradle|terraform|cache|yarn|\w+_cache))$/;
 const BUILD_OUTPUT = /^(dist|build|out|target|coverage|vendor|venv)$/;

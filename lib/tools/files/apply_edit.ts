@@ -5,6 +5,7 @@ import { CtxError, messageOf } from "../../base/errors.ts";
 import { explain } from "../../base/explain.ts";
 import { fillLike, lstatIfPresent, syncFolder, writeAtomic } from "../../base/files.ts";
 import { isInside, isMissing } from "../../base/paths.ts";
+import { writing } from "../../base/file_writes.ts";
 import type { FileChange } from "../../core/events.ts";
 import type { Version } from "../backend.ts";
 import { spliced, type Step } from "./edit.ts";
@@ -111,7 +112,8 @@ async function takeSteps(steps: readonly Step[], held: DisposableStack): Promise
     using own = isLast
       ? undefined
       : Deno.openSync(path, { write: true, createNew: true, mode: before ? 0o600 : undefined });
-    fillLike(target, { path, file: own ?? lock.file }, spliced(bytes ?? new Uint8Array(), source));
+    const parts = spliced(bytes ?? new Uint8Array(), source);
+    writing(step.path, () => fillLike(target, { path, file: own ?? lock.file }, parts));
     return renames.push([path, target, bytes]) > 0;
   }
 

@@ -1,10 +1,17 @@
 // Our own check on paths. Deno's grant is the outer fence, but it follows symlinks out of a granted
 // folder and cannot leave out `.git` or `.env` inside one; this is the only guard against those.
-import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
 // @ts-types="../../base/picomatch.d.ts"
 import picomatch from "picomatch/posix.js";
 import { CtxError } from "../../base/errors.ts";
-import { isInside, isSecretName, portablePath, realPath, spelledOnDisk } from "../../base/paths.ts";
+import {
+  isInside,
+  isSecretName,
+  pathFrom,
+  portablePath,
+  realPath,
+  spelledOnDisk,
+} from "../../base/paths.ts";
 import type { FileScope } from "./scope.ts";
 import type { OuterRules } from "../../git/ignore.ts";
 
@@ -50,7 +57,7 @@ function folded(path: string): string {
 
 /** Why a path inside the root is off limits, if it is. */
 export function whyHidden(fence: Fence, path: string): string | undefined {
-  const names = relative(fence.root, path).split(sep).map(plainName);
+  const names = pathFrom(fence.root, path).split(sep).map(plainName);
   if (names.includes(".git") || fence.root.split(sep).includes(".git")) return "it is inside .git";
   if (names.some(isSecretName)) return "it may hold credentials";
   const isData = names.some((name) => name.startsWith(EDIT_TEMPORARY)) ||
@@ -61,7 +68,7 @@ export function whyHidden(fence: Fence, path: string): string | undefined {
 
 /** Why a path that may be read must not be written, if it must not. */
 export function whyNotWritable(fence: Fence, path: string): string | undefined {
-  const names = relative(fence.root, path).split(sep).map(plainName);
+  const names = pathFrom(fence.root, path).split(sep).map(plainName);
   const isOurs = names.includes(".ctx") || names.includes(".rlm-mcp") ||
     names.slice(-2).join("/") === "config/ctx.toml" ||
     fence.readOnly.some((kept) => isInside(folded(kept), folded(path)));

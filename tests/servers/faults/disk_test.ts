@@ -1,6 +1,7 @@
 // A full disk and a read-only folder, under each command that stores or writes something.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { fixer, write } from "../../changes/support.ts";
 import { editorOf, talker } from "../../conversations/support.ts";
 import { assertPlain } from "../../faults/support.ts";
 import { logIn } from "../../mcp/oauth_client.ts";
@@ -118,11 +119,35 @@ for (const [fault, cause] of Object.entries(FAULTS)) {
     assert.deepEqual(calls.map(({ status }) => status), turns.map(() => "error"));
     assert.match(
       calls[0].output,
-      fault === "full" ? cause : /out\/b\.txt: its folder is read-only/,
+      fault === "full"
+        ? /cannot write out\/b\.txt: No space left/
+        : /out\/b\.txt: its folder is read-only/,
     );
     await disk.mend();
     assert.equal(await disk.sh("ls -A out; cat out/b.txt"), "b.txt\nold");
     assert.deepEqual(snapshot(p.root), before);
+  });
+
+  test(`an apply or an undo that reaches a ${fault} disk names the file, and changes none`, async () => {
+    const paths = ["a.txt", "out/b.txt", "z/new.txt"];
+    using p = fixer(paths.map((path) => write(path, "new")), {
+      "a.txt": "old",
+      "out/b.txt": "old",
+    });
+    const run = await p.stage();
+    const disk = await smallDisk(p, p.path("out"));
+    const files = () => disk.sh("find . -path ./.ctx -prune -o -print | sort; cat a.txt out/b.txt");
+    for (const verb of ["apply", "undo"]) {
+      const before = await files();
+      await disk.spoil(fault);
+      const { stderr } = await p.ok(["agent", verb, run.id], { code: 1 });
+      assertPlain(stderr, cause);
+      assert.match(stderr, /cannot write out\/b\.txt: /);
+      await disk.mend();
+      assert.equal((await p.ok(["agent", "history"])).stderr, "", "nothing is left to finish");
+      assert.equal(await files(), before);
+      assert.equal((await p[verb](run)).files.length, 3);
+    }
   });
 
   test(`on a ${fault} disk no login begins, and no refresh token is spent`, async () => {
