@@ -6,16 +6,13 @@ import { statIfPresent } from "../lib/base/files.ts";
 import { openWorkspace } from "../lib/mod.ts";
 import { layOut } from "./loop.ts";
 import { job, serveModel } from "./loop_model.ts";
-import { CTX, median, timed } from "./support.ts";
+import { CTX, DATABASE, median, newWorkspaceId, timed } from "./support.ts";
 
 const EXAMPLE = join(import.meta.dirname!, "../examples/fleet");
-/** Not CTX_JOURNAL_URL, which the other benchmarks would inherit. */
-const DATABASE = Deno.env.get("BENCH_JOURNAL_URL") ?? "";
 const WORKERS = [1, 2, 4];
 
-/** Gives `root` an id that no earlier benchmark has used. */
 function nameWorkspace(root: string, more = ""): void {
-  const config = `[workspace]\nid = "bench-${crypto.randomUUID()}"\n${more}`;
+  const config = newWorkspaceId() + more;
   Deno.writeTextFileSync(join(root, ".ctx/config.toml"), config, { append: true });
 }
 

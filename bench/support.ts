@@ -3,6 +3,12 @@ import { dirname, join, resolve } from "node:path";
 
 export const CTX = resolve(Deno.env.get("CTX_BIN") ?? join(import.meta.dirname!, "../dist/ctx"));
 
+/** A spare PostgreSQL database. Not CTX_JOURNAL_URL, which every benchmark would inherit. */
+export const DATABASE = Deno.env.get("BENCH_JOURNAL_URL") ?? "";
+
+/** The config for an id that no earlier benchmark has used. */
+export const newWorkspaceId = () => `[workspace]\nid = "bench-${crypto.randomUUID()}"\n`;
+
 /** Queries for Linux's documentation. */
 export const SPEED_QUERIES = [
   "scheduler load balancing",

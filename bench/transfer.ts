@@ -1,7 +1,8 @@
-// Export and import of runs on either side of the limit of 256 MiB.
+// Export and import of runs on either side of the limit of 256 MiB. With BENCH_JOURNAL_URL,
+// each is also imported into PostgreSQL, and exported from there.
 import { join } from "node:path";
 import { call, makeSite } from "./site.ts";
-import { printHead, printRow, summary, writeFiles } from "./support.ts";
+import { DATABASE, newWorkspaceId, printHead, printRow, summary, writeFiles } from "./support.ts";
 
 const MEGABYTE = `${"Some ordinary text. ".repeat(5).slice(1)}\n`.repeat(10_000);
 
@@ -9,10 +10,10 @@ const MEGABYTE = `${"Some ordinary text. ".repeat(5).slice(1)}\n`.repeat(10_000)
 const RUNS = {
   "tool results": (megabytes: number) =>
     Array(Math.round(megabytes / 4)).fill(call("workspace.read", { path: "page.txt" }, 64)),
-  // A version of 30 MB takes 40 in base64, and the first patch stores two.
+  // A version of 47 MB takes 63 in base64, and the first patch stores two.
   "file versions": (megabytes: number) =>
     Array.from(
-      { length: Math.floor(megabytes / 40) - 1 },
+      { length: Math.floor(megabytes / 63) - 1 },
       (_, n) =>
         call("workspace.patch", {
           path: "big.txt",
@@ -25,11 +26,11 @@ const RUNS = {
 export async function benchTransfer(scratch: string): Promise<void> {
   printHead("A run of", "Export", "Import");
   for (const [kind, turns] of Object.entries(RUNS)) {
-    for (const megabytes of [255, 280]) {
+    for (const megabytes of [255, 320]) {
       const folder = Deno.makeTempDirSync({ dir: scratch });
-      const site = makeSite(folder, { a: turns(megabytes) });
+      const site = makeSite(folder, { a: turns(megabytes) }, newWorkspaceId());
       writeFiles(site.root, {
-        "big.txt": `${MEGABYTE.repeat(30)}step 0\n`,
+        "big.txt": `${MEGABYTE.repeat(47)}step 0\n`,
         "page.txt": MEGABYTE.slice(0, 59_000),
       });
       const { id } = JSON.parse(
@@ -46,6 +47,12 @@ export async function benchTransfer(scratch: string): Promise<void> {
         );
         const size = Math.round(Deno.statSync(join(site.root, "run.json")).size / 1e6);
         printRow(`${size} MB of ${kind}`, summary([exported]), summary([imported]));
+        if (DATABASE) {
+          const shared = `export CTX_JOURNAL_URL='${DATABASE}';`;
+          const arrived = await site.sh(`${shared} ctx agent import run.json`);
+          const left = await site.sh(`${shared} ${command}`);
+          printRow("The same in PostgreSQL", summary([left]), summary([arrived]));
+        }
       }
       Deno.removeSync(folder, { recursive: true });
     }

@@ -25,16 +25,8 @@ export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
   return unlessMissing(() => Deno.lstatSync(path));
 }
 
-/**
- * Reads a regular file of at most `maxBytes`. A FIFO or a device is refused before it can block.
- * `allocate` makes the array that it is read into.
- */
-export function readBytes(
-  path: string,
-  maxBytes: number = MIB,
-  shown: string = path,
-  allocate?: (size: number) => Uint8Array,
-): Uint8Array {
+/** Throws unless `path` is a regular file of at most `maxBytes`. `shown` names it in the error. */
+export function checkFile(path: string, maxBytes: number, shown: string): Deno.FileInfo {
   const info = statIfPresent(path);
   if (!info) {
     throw new InputError("not_found", `${shown} does not exist`, { hint: "check the path" });
@@ -48,6 +40,20 @@ export function readBytes(
       hint: "make the file smaller, or split it",
     });
   }
+  return info;
+}
+
+/**
+ * Reads a regular file of at most `maxBytes`. A FIFO or a device is refused before it can block.
+ * `allocate` makes the array that it is read into.
+ */
+export function readBytes(
+  path: string,
+  maxBytes: number = MIB,
+  shown: string = path,
+  allocate?: (size: number) => Uint8Array,
+): Uint8Array {
+  const info = checkFile(path, maxBytes, shown);
   if (!allocate) return Deno.readFileSync(path);
   // One byte more, to tell a file whose size has changed meanwhile.
   const bytes = allocate(info.size + 1);

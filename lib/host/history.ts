@@ -8,7 +8,7 @@ import { foldTree } from "../core/fold.ts";
 import type { RunFilter, StoredTree } from "../journal/journal.ts";
 import { searchable } from "../journal/listing.ts";
 import { withJournal, withJournalOf } from "../journal/open.ts";
-import { historiesOf, stateOf } from "../journal/rows.ts";
+import { stateOf } from "../journal/rows.ts";
 import type { Identity } from "../resolve/identity.ts";
 import { momentOf, type When } from "./when.ts";
 
@@ -55,7 +55,7 @@ export interface HistoryOptions {
 function records(workspace: Workspace, filter: RunFilter): Awaitable<RunRecord[]> {
   const folded = new Map<StoredTree["runs"], Map<string, RunState>>();
   const recordIn = (tree: StoredTree) => {
-    const states = folded.getOrInsertComputed(tree.runs, () => foldTree(historiesOf(tree)));
+    const states = folded.getOrInsertComputed(tree.runs, () => foldTree(tree.runs));
     return recordOf(states.get(tree.id)!, tree.owned);
   };
   return withJournal(

@@ -4,7 +4,7 @@ import { InputError } from "../base/errors.ts";
 import { statIfPresent } from "../base/files.ts";
 import { isInside, realPath } from "../base/paths.ts";
 import { configuredSecrets, workspaceRedactor } from "../config/configured_secrets.ts";
-import { runsDir } from "../config/state_dir.ts";
+import { runsDir, stateDirError } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
 import type { RunRecord } from "../core/record.ts";
 import { openJournal, withJournalOf } from "../journal/open.ts";
@@ -13,6 +13,7 @@ import { exportTree } from "../transfer/export.ts";
 import { type History, historyOf, startOf, withEarlier } from "../transfer/history.ts";
 import { type Imported, importTree } from "../transfer/import.ts";
 import { readRunFile } from "../transfer/run_file.ts";
+import { Spool } from "../transfer/spool.ts";
 import type { Host } from "./host.ts";
 import { planOf, resolverOf } from "./plans.ts";
 
@@ -21,6 +22,12 @@ export interface Exported {
   output: string;
   bytes: number;
   run: RunRecord;
+}
+
+function spoolOf(workspace: Workspace): Spool {
+  const folder = runsDir(workspace);
+  if (!folder) throw stateDirError();
+  return new Spool(folder);
 }
 
 /** Writes the whole tree that a run belongs to. Throws `RunRefused` while a process drives it. */
@@ -34,7 +41,9 @@ export async function exportRun(workspace: Workspace, id: string, file: string):
         hint: "name a file such as run.json",
       });
     }
-    return { output, ...await exportTree(journal, id, configuredSecrets(workspace), output) };
+    using spool = spoolOf(workspace);
+    const secrets = configuredSecrets(workspace);
+    return { output, ...await exportTree(journal, id, secrets, output, spool) };
   });
 }
 
@@ -47,7 +56,8 @@ function aliasHere({ config }: Workspace, history: History): string | undefined 
 /** Loads an exported tree, all of it or none. It runs nothing. */
 export async function importRun(host: Host, path: string): Promise<Imported> {
   const { workspace } = host;
-  const file = readRunFile(resolve(workspace.locations.cwd, path), path);
+  using spool = spoolOf(workspace);
+  const file = readRunFile(resolve(workspace.locations.cwd, path), path, spool);
   if (file.plan.workspace !== workspace.id) {
     const [theirs, ours] = [file.plan.workspace, workspace.id].map((id) => JSON.stringify(id));
     throw new InputError(

@@ -1,20 +1,19 @@
 import type { Continues } from "../core/events.ts";
 import { continuesOf, inheritance, isSamePoint } from "../core/inheritance.ts";
 import type { Inheritance } from "../core/state.ts";
-import type { Journal, StoredTree } from "./journal.ts";
-import { eventsOf, historiesOf } from "./rows.ts";
+import type { Journal, KeepOutput, StoredTree } from "./journal.ts";
 
 /** The trees that hold the conversation at `pointer`, oldest first; with `after`, only the later ones. */
 export async function earlierTrees(
   journal: Journal,
   pointer?: Continues,
-  after?: Continues,
+  { after, keep }: { after?: Continues; keep?: KeepOutput } = {},
 ): Promise<StoredTree[]> {
   const trees: StoredTree[] = [];
   while (pointer && !isSamePoint(pointer, after)) {
-    const tree: StoredTree = await journal.read(pointer.run);
+    const tree: StoredTree = await journal.read(pointer.run, keep);
     trees.unshift(tree);
-    pointer = continuesOf(eventsOf(tree.runs.find(({ id }) => id === tree.id)!.rows.slice(0, 1)));
+    pointer = continuesOf(tree.runs.find(({ id }) => id === tree.id)!.events);
   }
   return trees;
 }
@@ -29,8 +28,8 @@ export async function inheritedBy(
 ): Promise<Inheritance | undefined> {
   if (!pointer) return;
   const cached = latest.get(journal);
-  const trees = await earlierTrees(journal, pointer, cached?.pointer);
-  const runs = new Map(trees.flatMap(historiesOf).map(({ id, events }) => [id, events]));
+  const trees = await earlierTrees(journal, pointer, { after: cached?.pointer });
+  const runs = new Map(trees.flatMap(({ runs }) => runs).map(({ id, events }) => [id, events]));
   const stoppedAt = trees[0] ? continuesOf(runs.get(trees[0].id)!) : pointer;
   const inherited = inheritance(pointer, runs, stoppedAt && cached);
   latest.set(journal, { pointer, inherited });

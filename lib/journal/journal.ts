@@ -1,7 +1,8 @@
-// What a store of runs has to do. It knows rows, not what they mean. Each method is one atomic
-// step, so a remote store needs no transaction that spans two calls.
+// What a store of runs has to do. It keeps events, and does not know what they mean. Each method is
+// one atomic step, so a remote store needs no transaction that spans two calls.
 import type { Awaitable } from "../base/async.ts";
 import { InputError } from "../base/errors.ts";
+import type { RunHistory } from "../core/fold.ts";
 import type { RunRecord } from "../core/record.ts";
 import type { RunStatus, Usage } from "../core/state.ts";
 import type { Identity } from "../resolve/identity.ts";
@@ -77,12 +78,19 @@ export interface RunSummary {
   ended?: number;
 }
 
-/** Changes to one tree of runs, stored all or none. */
+/** Files and images by hash, in the form of blobs.ts. They need not all be in memory. */
+export interface Blobs {
+  keys(): Iterable<string>;
+  /** The next call may overwrite what this one gave. */
+  get(hash: string): Uint8Array | undefined;
+}
+
+/** Changes to one tree of runs, stored all or none. A store takes its rows and blobs one by one. */
 export interface Batch {
   /** Parents first. A run whose first row has the sequence 1 is new, and needs a summary. */
   runs: { id: string; rows: EventRow[]; summary?: RunSummary }[];
-  /** By hash. Each is stored once, and kept while a tree that brought it is. */
-  blobs?: ReadonlyMap<string, Uint8Array>;
+  /** Each is stored once, and kept while a tree that brought it is. */
+  blobs?: Blobs;
   /** Comes with a new root. */
   plan?: { hash: string; identity: Identity };
 }
@@ -92,11 +100,17 @@ export interface StoredTree {
   /** The run that was asked for. */
   id: string;
   /** The root first, and each parent before its children. */
-  runs: { id: string; rows: EventRow[] }[];
+  runs: RunHistory[];
   plan: Identity;
   /** Whether a living process drives it. */
   owned: boolean;
 }
+
+/** Gives what to keep in place of a tool's output. Outputs are most of a large run. */
+export type KeepOutput = (output: string) => string;
+
+/** For a reader that needs no tool's output, as a run's record does not. */
+export const NO_OUTPUT: KeepOutput = () => "";
 
 /** Which usage to sum. Times are in Unix milliseconds: `since` is included, and `until` is not. */
 export interface UsageFilter {
@@ -156,10 +170,10 @@ export interface Journal extends AsyncDisposable {
   find(
     by: { id: string } | { runKey: string },
   ): Awaitable<{ id: string; root: string } | undefined>;
-  read(id: string): Awaitable<StoredTree>;
+  read(id: string, keep?: KeepOutput): Awaitable<StoredTree>;
   /** The bytes that the tree of this root takes, found without reading it. */
   size(rootId: string): Awaitable<{ events: number; blobs: number }>;
-  /** Newest trees first, each root before its children. A running run comes as its tree. */
+  /** Newest trees first, each root before its children. A running run comes as its tree, with no outputs. */
   list(filter: RunFilter): Awaitable<(RunRecord | StoredTree)[]>;
   /** As of one moment. A running run has no sums yet, so it comes as its tree, whatever the filter. */
   usage(filter: UsageFilter): Awaitable<(Spending | StoredTree)[]>;
@@ -172,9 +186,9 @@ export interface Journal extends AsyncDisposable {
   /**
    * Stores the batch that `change` makes of the tree, with every other writer kept out, its owner
    * too. The batch's rows replace any that have their sequence or a later one. After a lost
-   * connection, `change` may be called again.
+   * connection, `change` may be called again. By default its tree has no outputs.
    */
-  amend<T>(id: string, change: (tree: StoredTree) => [Batch, T]): Awaitable<T>;
+  amend<T>(id: string, change: (tree: StoredTree) => [Batch, T], keep?: KeepOutput): Awaitable<T>;
   /** Notes a request that the tree's owner, or its next one, carries out. The first one stands. */
   requestCancel(rootId: string, by: string): Awaitable<void>;
   blob(hash: string): Awaitable<Uint8Array | undefined>;

@@ -1,9 +1,9 @@
 // Between the core's states and a store's rows.
 import type { RunEvent } from "../core/events.ts";
-import { foldTree, type RunHistory } from "../core/fold.ts";
+import { foldTree } from "../core/fold.ts";
 import { recordOf } from "../core/record.ts";
 import type { RunState } from "../core/state.ts";
-import type { Batch, EventRow, RunSummary, StoredTree } from "./journal.ts";
+import type { Batch, EventRow, KeepOutput, RunSummary, StoredTree } from "./journal.ts";
 import { listingOf, spendingOf } from "./listing.ts";
 
 /** Longer arguments, such as an edit's text, are stored only in the model's response. */
@@ -27,10 +27,10 @@ function rowOf(state: RunState, event: RunEvent): EventRow {
   return { sequence, type, at: Date.parse(at), active_ms, data: JSON.stringify(kept) };
 }
 
-/** The events in a run's rows. */
-export function eventsOf(rows: readonly EventRow[]): RunEvent[] {
+/** Gives the event in each of one run's rows, which have to come in order. */
+export function eventReader(keep?: KeepOutput): (row: EventRow) => RunEvent {
   const written = new Map<string, string>();
-  return rows.map(({ sequence, type, at, active_ms, data }) => {
+  return ({ sequence, type, at, active_ms, data }) => {
     const event = {
       sequence,
       type,
@@ -40,8 +40,14 @@ export function eventsOf(rows: readonly EventRow[]): RunEvent[] {
     };
     for (const call of event.calls ?? []) written.set(call.id, call.arguments);
     if (event.arguments === null) event.arguments = JSON.parse(written.get(event.call_id)!);
+    if (keep && type === "tool_finished") event.output = keep(event.output);
     return event;
-  });
+  };
+}
+
+/** The events in a run's rows. */
+export function eventsOf(rows: readonly EventRow[]): RunEvent[] {
+  return rows.map(eventReader());
 }
 
 export function summaryOf(state: RunState): RunSummary {
@@ -63,11 +69,7 @@ export function entryOf(state: RunState, events: readonly RunEvent[]): Batch["ru
   return { id: state.id, rows, summary: staysRunning ? undefined : summaryOf(state) };
 }
 
-export function historiesOf({ runs }: StoredTree): RunHistory[] {
-  return runs.map(({ id, rows }) => ({ id, events: eventsOf(rows) }));
-}
-
 /** The state of the run that was asked for. The rest of its tree hangs from it. */
 export function stateOf(tree: StoredTree): RunState {
-  return foldTree(historiesOf(tree)).get(tree.id)!;
+  return foldTree(tree.runs).get(tree.id)!;
 }

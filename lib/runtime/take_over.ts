@@ -2,7 +2,7 @@
 import { CtxError } from "../base/errors.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
 import type { RunState } from "../core/state.ts";
-import { type Journal, unknownRun } from "../journal/journal.ts";
+import { type Journal, type KeepOutput, NO_OUTPUT, unknownRun } from "../journal/journal.ts";
 import { stateOf } from "../journal/rows.ts";
 import type { Identity } from "../resolve/identity.ts";
 import type { DriveOptions } from "./options.ts";
@@ -30,7 +30,7 @@ export async function ownedError(journal: Journal, rootId: string): Promise<RunR
     "run_owned",
     `another process is running ${rootId}`,
     `wait for it, or stop it with \`ctx agent cancel ${rootId}\``,
-    recordOf(stateOf(await journal.read(rootId)), true),
+    recordOf(stateOf(await journal.read(rootId, NO_OUTPUT)), true),
   );
 }
 
@@ -47,12 +47,13 @@ export async function takeOver(
   journal: Journal,
   rootId: string,
   onEvent?: DriveOptions["onEvent"],
+  keep?: KeepOutput,
 ): Promise<TakenOver | undefined> {
   const lease = await journal.own(rootId);
   if (!lease) return;
   const release = async () => await lease[Symbol.asyncDispose]();
   try {
-    const stored = await journal.read(rootId);
+    const stored = await journal.read(rootId, keep);
     const root = stateOf(stored);
     const tree = new OwnedTree(lease, root, onEvent);
     const by = await lease.cancelledBy();

@@ -5,11 +5,15 @@ import { utf8 } from "../base/text.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
 import { subtree } from "../core/state.ts";
 import { seal, unseal } from "../journal/blobs.ts";
-import type { Journal } from "../journal/journal.ts";
+import type { Journal, KeepOutput } from "../journal/journal.ts";
 import { stateOf } from "../journal/rows.ts";
 import { ownedError, rootIdOf, takeOver } from "../runtime/take_over.ts";
 import { allRuns, blobsOf, redactedHistory, withEarlier } from "./history.ts";
 import { MAX_RUN_FILE_BYTES, runFilePieces } from "./run_file.ts";
+import { release, type Spool } from "./spool.ts";
+
+/** How much is turned into base64 at a time: a multiple of three, so that the pieces join. */
+const ENCODED_BYTES = 3 * 16_384;
 
 function checkSize(bytes: number): void {
   if (bytes <= MAX_RUN_FILE_BYTES) return;
@@ -18,20 +22,28 @@ function checkSize(bytes: number): void {
   });
 }
 
-async function blobText(journal: Journal, hash: string, forms: readonly SecretForm[]) {
+async function sealedBlob(journal: Journal, hash: string, forms: readonly SecretForm[]) {
   const stored = await journal.blob(hash);
   if (!stored) throw new CtxError("not_found", "the run was pruned while it was being exported");
   // It may hold a secret that was not set when it was stored.
-  const sealed = await unseal(hash, stored, forms).then(
-    (bytes) => seal(bytes, forms),
-    () => stored,
-  );
-  return sealed.toBase64();
+  const bytes = await unseal(hash, stored, forms).catch(() => undefined);
+  if (!bytes) return stored;
+  if (stored.buffer !== bytes.buffer) release(stored);
+  const sealed = seal(bytes, forms);
+  if (bytes.buffer !== sealed.buffer) release(bytes);
+  return sealed;
+}
+
+function writeBase64(bytes: Uint8Array, write: (text: string) => void): void {
+  for (let at = 0; at < bytes.length; at += ENCODED_BYTES) {
+    write(bytes.subarray(at, at + ENCODED_BYTES).toBase64());
+  }
+  release(bytes);
 }
 
 /** A tree that has ended no longer changes, so it can be read while another command holds it. */
-async function endedTree(journal: Journal, rootId: string) {
-  const stored = await journal.read(rootId);
+async function endedTree(journal: Journal, rootId: string, keep: KeepOutput) {
+  const stored = await journal.read(rootId, keep);
   const root = stateOf(stored);
   if (!root.final) throw await ownedError(journal, rootId);
   return { root, identity: stored.plan };
@@ -43,25 +55,31 @@ export async function exportTree(
   id: string,
   secrets: readonly string[],
   path: string,
+  spool: Spool,
 ): Promise<{ bytes: number; run: RunRecord }> {
   const rootId = await rootIdOf(journal, id);
   const stored = await journal.size(rootId);
   // Blobs are written in base64.
   checkSize(stored.events + stored.blobs * 4 / 3);
-  await using taken = await takeOver(journal, rootId);
-  const { root, identity } = taken ?? await endedTree(journal, rootId);
+  const redact = redactor(secrets);
+  const keep = (output: string) => spool.stow(redact(output));
+  await using taken = await takeOver(journal, rootId, undefined, keep);
+  const { root, identity } = taken ?? await endedTree(journal, rootId, keep);
   const runs = subtree(root).map(({ id, events }) => ({ id, events }));
-  const history = await withEarlier(journal, { plan: identity, runs });
+  const history = await withEarlier(journal, { plan: identity, runs }, keep);
   const blobs = [...blobsOf(allRuns(history))];
   const forms = secretForms(secrets);
   using draft = draftOf(path, 0o600);
   let bytes = 0;
-  for (const piece of runFilePieces(redactedHistory(history, redactor(secrets)), blobs)) {
-    const part = utf8(
-      typeof piece === "string" ? piece : await blobText(journal, piece.blob, forms),
-    );
+  const write = (text: string) => {
+    const part = utf8(text);
     checkSize(bytes += part.length);
     draft.write(part);
+    release(part);
+  };
+  for (const piece of runFilePieces(redactedHistory(history, redact), blobs, spool.fetch)) {
+    if (typeof piece === "string") write(piece);
+    else writeBase64(await sealedBlob(journal, piece.blob, forms), write);
   }
   draft.finish();
   return { bytes, run: recordOf(root) };

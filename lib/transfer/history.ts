@@ -5,8 +5,7 @@ import type { RunHistory } from "../core/fold.ts";
 import { inheritance } from "../core/inheritance.ts";
 import type { Inheritance } from "../core/state.ts";
 import { earlierTrees } from "../journal/earlier.ts";
-import type { Journal, StoredTree } from "../journal/journal.ts";
-import { historiesOf } from "../journal/rows.ts";
+import type { Journal, KeepOutput, StoredTree } from "../journal/journal.ts";
 import { redactedReplay } from "../models/redact_replay.ts";
 import type { Identity } from "../resolve/identity.ts";
 import { redactedCall } from "../runtime/redacted_call.ts";
@@ -20,14 +19,29 @@ export interface History {
   earlier?: History[];
 }
 
-export function historyOf(tree: StoredTree): History {
-  return { plan: tree.plan, runs: historiesOf(tree) };
+export function historyOf({ plan, runs }: StoredTree): History {
+  return { plan, runs };
 }
 
 /** A stored tree, with those that it goes on from. */
-export async function withEarlier(journal: Journal, history: History): Promise<History> {
-  const earlier = (await earlierTrees(journal, startOf(history).continues)).map(historyOf);
-  return earlier.length ? { ...history, earlier } : history;
+export async function withEarlier(
+  journal: Journal,
+  history: History,
+  keep?: KeepOutput,
+): Promise<History> {
+  const trees = await earlierTrees(journal, startOf(history).continues, { keep });
+  return trees.length ? { ...history, earlier: trees.map(historyOf) } : history;
+}
+
+/** An event with what `change` makes of its output, if it is a tool's result. */
+export function withOutput(event: RunEvent, change: (output: string) => string): RunEvent {
+  return event.type === "tool_finished" ? { ...event, output: change(event.output) } : event;
+}
+
+/** A history with what `change` makes of each event. */
+export function mapEvents(history: History, change: (event: RunEvent) => RunEvent): History {
+  const runs = history.runs.map(({ id, events }) => ({ id, events: events.map(change) }));
+  return { plan: history.plan, runs, earlier: history.earlier?.map((it) => mapEvents(it, change)) };
 }
 
 /** The runs of a tree, after those of the trees that it goes on from. */

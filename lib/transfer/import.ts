@@ -1,11 +1,12 @@
 import { InputError } from "../base/errors.ts";
+import { sha256Hex } from "../base/hash.ts";
 import { canonicalJson } from "../base/json.ts";
 import type { Redact } from "../base/secrets.ts";
 import type { RunEvent } from "../core/events.ts";
 import { apply, fold, foldTree } from "../core/fold.ts";
 import type { Preparation } from "../core/plan.ts";
 import { recordOf, type RunRecord } from "../core/record.ts";
-import type { Batch, Journal, StoredTree } from "../journal/journal.ts";
+import type { Batch, EventRow, Journal, KeepOutput, StoredTree } from "../journal/journal.ts";
 import { formerAlias } from "../journal/listing.ts";
 import { entryOf, stateOf } from "../journal/rows.ts";
 import { activeTime, stamp } from "../runtime/owned_tree.ts";
@@ -17,7 +18,15 @@ import {
   withoutAlways,
   withoutResets,
 } from "./authority.ts";
-import { blobsOf, type History, historyOf, redactedHistory, startOf } from "./history.ts";
+import {
+  blobsOf,
+  type History,
+  historyOf,
+  mapEvents,
+  redactedHistory,
+  startOf,
+  withOutput,
+} from "./history.ts";
 import type { RunFile } from "./run_file.ts";
 
 /** What an import did, and the root of the tree afterwards. */
@@ -31,6 +40,26 @@ export interface Imported {
 export interface Destination {
   redact: Redact;
   preparationsOf(agent: string): Preparation[];
+}
+
+/** One of a file's trees. */
+type Arriving = History & Pick<RunFile, "fetch">;
+
+/** All that comparing needs of a tool's output. */
+function digestOf({ redact }: Destination): KeepOutput {
+  return (output) => sha256Hex(redact(output));
+}
+
+/** A row that fetches its tool's output only as it is stored, so that one at a time is in memory. */
+function fetching(row: EventRow, { fetch }: Arriving): EventRow {
+  if (row.type !== "tool_finished") return row;
+  return {
+    ...row,
+    get data() {
+      const fields = JSON.parse(row.data);
+      return JSON.stringify({ ...fields, output: fetch(fields.output) });
+    },
+  };
 }
 
 /** Each run's events, less what importing did to them here or anywhere else. */
@@ -51,7 +80,7 @@ function contains(whole: Map<string, string[]>, part: Map<string, string[]>): bo
 
 /** What the journal, which has `here`, lacks of the file, with every standing approval taken back. */
 function batchOf(
-  file: History,
+  file: Arriving,
   here: History | undefined,
   destination: Destination,
 ): [Batch, RunRecord] {
@@ -77,9 +106,10 @@ function batchOf(
       );
     }
   }
-  const runs = states.map((state) =>
-    entryOf(state, state.events.slice(kept.get(state.id)?.length))
-  );
+  const runs = states.map((state) => {
+    const entry = entryOf(state, state.events.slice(kept.get(state.id)?.length));
+    return { ...entry, rows: entry.rows.map((row) => fetching(row, file)) };
+  });
   const identity = here ? undefined : { hash: plan, identity: file.plan };
   return [{ runs, plan: identity }, recordOf(root)];
 }
@@ -102,19 +132,21 @@ function keyTaken(file: History, by = "another run"): InputError {
   return refusal(file, "run_key_conflict", why, "import it with another CTX_STATE_DIR");
 }
 
-/** What importing one tree does to a journal that has `tree` of it. */
+/** What importing one tree does to a journal that has `tree` of it, read with `digestOf`. */
 function change(
-  file: History,
+  file: Arriving,
   tree: StoredTree | undefined,
   destination: Destination,
 ): [Batch, Imported] {
   const stored = tree && historyOf(tree);
   if (stored) {
-    const [here, there] = [stored, file].map((history) => comparable(history, destination.redact));
-    if (contains(here!, there!)) {
+    const digest = (output: string) => digestOf(destination)(file.fetch(output));
+    const here = comparable(stored, destination.redact);
+    const there = comparable(mapEvents(file, (it) => withOutput(it, digest)), destination.redact);
+    if (contains(here, there)) {
       return [{ runs: [] }, { outcome: "unchanged", run: recordOf(stateOf(tree)) }];
     }
-    if (!contains(there!, here!)) throw diverged(file);
+    if (!contains(there, here)) throw diverged(file);
   }
   const [batch, run] = batchOf(file, stored, destination);
   return [batch, { outcome: stored ? "extended" : "added", run }];
@@ -123,7 +155,7 @@ function change(
 /** Throws what importing the tree would, and gives what to add if the journal lacks it. */
 async function rehearse(
   journal: Journal,
-  file: History,
+  file: Arriving,
   destination: Destination,
 ): Promise<[Batch, Imported] | undefined> {
   const { id } = file.runs[0]!;
@@ -134,7 +166,8 @@ async function rehearse(
     if (((await journal.find({ id: run.id }))?.root ?? id) !== id) throw diverged(file);
   }
   const isHere = await journal.find({ id }) !== undefined;
-  const outcome = change(file, isHere ? await journal.read(id) : undefined, destination);
+  const tree = isHere ? await journal.read(id, digestOf(destination)) : undefined;
+  const outcome = change(file, tree, destination);
   return isHere ? undefined : outcome;
 }
 
@@ -146,20 +179,19 @@ export async function importTree(
 ): Promise<Imported> {
   await using leases = new AsyncDisposableStack();
   const steps: (() => Promise<Imported>)[] = [];
-  for (const history of [...file.earlier ?? [], file]) {
-    const { id } = history.runs[0]!;
+  for (const { plan, runs } of [...file.earlier ?? [], file]) {
+    const history = { plan, runs, fetch: file.fetch };
+    const { id } = runs[0]!;
     const lease = leases.use(await journal.own(id));
     if (!lease) throw await ownedError(journal, id);
     const added = await rehearse(journal, history, destination);
-    const blobs = new Map(
-      blobsOf(history.runs).values().map((hash) => [hash, file.blobs.get(hash)!]),
-    );
+    const blobs = { keys: () => blobsOf(runs), get: file.blobs.get };
     const store = (tree: StoredTree): [Batch, Imported] => {
       const [batch, imported] = change(history, tree, destination);
       return [{ ...batch, blobs }, imported];
     };
     steps.push(async () => {
-      if (!added) return await journal.amend(id, store);
+      if (!added) return await journal.amend(id, store, digestOf(destination));
       const [batch, imported] = added;
       if (await lease.append({ ...batch, blobs })) return imported;
       throw keyTaken(history);

@@ -138,8 +138,9 @@ Deno.test("a configured secret in a changed file is applied, and never shown or 
   assert.match(stdout, /token = \[redacted:APP_TOKEN\]/);
   assert.match(stderr, /a secret is hidden in app.ini/);
   await p.ok(["agent", "export", run.id, "-o", "../run.json"]);
-  for (const blob of readRunFile(join(p.base, "run.json")).blobs.values()) {
-    assert.ok(!new TextDecoder().decode(blob).includes(secret));
+  const { blobs } = readRunFile(join(p.base, "run.json"));
+  for (const hash of blobs.keys()) {
+    assert.ok(!new TextDecoder().decode(blobs.get(hash)).includes(secret));
   }
   const unset = await p.apply(run, [], { code: 1, env: { APP_TOKEN: "" } });
   assert.equal(unset.error.code, "missing_secret");
@@ -162,7 +163,9 @@ Deno.test("an imported run is applied, unless it names what no tool may write", 
   /** Imports the run under a new id, with other changes: `[path, content, mode?]` each. */
   async function forged(changes, code = 0) {
     const file = readRunFile(exported);
-    const blobs = new Map(file.blobs);
+    const blobs = new Map(
+      [...file.blobs.keys()].map((hash) => [hash, file.blobs.get(hash).slice()]),
+    );
     const id = file.runs[0].id = crypto.randomUUID();
     file.runs[0].events.find(({ touched }) => touched).touched = changes.map(
       ([path, text, mode]) => {

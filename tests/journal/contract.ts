@@ -1,6 +1,8 @@
 // What every store of the journal has to do. `store()` gives an empty one: disposable, with an
 // `open()` that connects to it anew, as another process would.
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { eventsOf } from "../../lib/journal/rows.ts";
 
 const PLAN = { hash: "p", identity: { workspace: "w", agents: {}, tools: {} } };
 export const row = (sequence, data = {}) => ({
@@ -22,7 +24,7 @@ export async function add(journal, id, summary = RUNNING, more = {}) {
 }
 
 export const sequences = async (journal, id) =>
-  (await journal.read(id)).runs.find((run) => run.id === id).rows.map(({ sequence }) => sequence);
+  (await journal.read(id)).runs.find((run) => run.id === id).events.map(({ sequence }) => sequence);
 
 export function journalContract(name, store) {
   const test = (title, body) =>
@@ -46,13 +48,45 @@ export function journalContract(name, store) {
     const tree = await other.read("0000003");
     assert.deepEqual([tree.id, tree.plan, tree.owned], [CHILD, PLAN.identity, true]);
     assert.deepEqual(
-      tree.runs.map(({ id, rows }) => [id, rows.map((each) => ({ ...each }))]),
-      [[ONE, [row(1), odd]], [CHILD, [row(1)]]],
+      tree.runs,
+      [{ id: ONE, events: eventsOf([row(1), odd]) }, { id: CHILD, events: eventsOf([row(1)]) }],
     );
     assert.deepEqual({ ...await other.find({ id: CHILD }) }, { id: CHILD, root: ONE });
     for (const id of ["9", "", "%"]) assert.equal(await other.find({ id }), undefined);
     await assert.rejects(async () => await other.read("000"), { code: "ambiguous" });
     await assert.rejects(async () => await other.read("9"), { code: "not_found" });
+  });
+
+  test("a large batch is stored all or none, and read without its outputs", async (journal) => {
+    await using lease = await journal.own(ONE);
+    const output = "x".repeat(30_000);
+    const result = (_, at) => ({ ...row(at + 2, { output }), type: "tool_finished" });
+    const rows = [row(1), ...Array.from({ length: 300 }, result)];
+    const batch = { runs: [{ id: ONE, rows, summary: RUNNING }], plan: PLAN };
+    const blobs = { keys: () => ["a"], get: () => assert.fail("unreadable") };
+    await assert.rejects(async () => await lease.append({ ...batch, blobs }), /unreadable/);
+    assert.equal(await journal.find({ id: ONE }), undefined);
+    assert.equal(await lease.append(batch), true);
+    assert.equal(await lease.append(batch), false);
+    const { runs: [{ events }] } = await journal.read(ONE, (text) => String(text.length));
+    assert.deepEqual(events.slice(1).map((it) => it.output), Array(300).fill("30000"));
+  });
+
+  test("a large blob comes back whole, as its first writer gave it", async (journal) => {
+    const bytes = (size) => Uint8Array.from({ length: size }, (_, at) => (at + size) % 251);
+    const room = new Uint8Array(900_000);
+    // Each is given in the same place, as an import does.
+    const blobs = (sizes) => ({
+      keys: () => Object.keys(sizes),
+      get: (hash) => (room.set(bytes(sizes[hash])), room.subarray(0, sizes[hash])),
+    });
+    const first = { a: 524_288, b: 600_000, c: 0, d: 262_145 };
+    await add(journal, ONE, RUNNING, { blobs: blobs(first) });
+    await add(journal, TWO, RUNNING, { blobs: blobs({ a: 900_000, b: 600_000, c: 300_000 }) });
+    for (const [hash, size] of Object.entries(first)) {
+      assert.ok(Buffer.from(await journal.blob(hash)).equals(bytes(size)), hash);
+    }
+    assert.equal((await journal.size(TWO)).blobs, 1_124_288);
   });
 
   test("a tree has one owner at a time", async (journal, other) => {

@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
+import { redactDeep } from "../../lib/base/secrets.ts";
 import { openWorkspace } from "../../lib/mod.ts";
+import { readLongJson } from "../../lib/transfer/long_json.ts";
+import { Spool } from "../../lib/transfer/spool.ts";
 import { unruly } from "../mcp/support.ts";
 import { ADAPTERS } from "../models/adapters.ts";
 import { binding, call, locationsOf } from "../support/agents.ts";
-import { until } from "../support/project.ts";
+import { project, snapshot, until } from "../support/project.ts";
+import { random } from "../support/random.ts";
 import { checkout, forged, LUA } from "./support.ts";
 
 const PAUSED = { code: 3 };
@@ -236,5 +240,58 @@ Deno.test("an export to what names no file is refused", async () => {
     const { stderr } = await p.ok(["agent", "export", id, "--output", name], { code: 2 });
     assert.match(stderr, /not a file/);
     assert.ok(!p.exists(name.replace("/", "")));
+  }
+});
+
+Deno.test("a run too large to keep in memory arrives exactly, is extended, and leaves no file", async () => {
+  const reads = Array(4).fill(call("read", { path: "big" }));
+  const edit = call("workspace.patch", { path: "big", old_text: "start", new_text: "begin" });
+  const turns = [...reads, edit, call("mark", { word: "x" }), reads[0], "done"];
+  const agents = { dev: { tools: ["read", "workspace.patch", "mark"], permissions, turns } };
+  const restrictions = { max_output_bytes: 1_000_000 };
+  const files = {
+    big: `start\n${'\ufeff"quoted": \\ é 😀\n'.repeat(30_000)}`,
+    ...binding("read", "builtin.workspace.read", { restrictions }),
+  };
+  using a = checkout(agents, { files });
+  using b = checkout(agents, { files });
+  const run = await a.go(["--approve", "workspace.patch"], PAUSED);
+  const first = await a.export(run);
+  assert.ok(Deno.statSync(first).size > 4_000_000);
+  await b.import(first);
+  await a.resume(run, ["--approve", "mark"]);
+  const whole = Deno.readTextFileSync(await a.export(run));
+  b.write({ "in.json": whole.replace(/(quoted)(?![^]*quoted)/, "Quoted") });
+  assert.match((await b.import("in.json", REFUSED)).error.message, /checksum/);
+  b.write({ "in.json": whole });
+  assert.equal((await b.import("in.json")).outcome, "extended");
+  assert.ok(Deno.readTextFileSync(await b.export(run)) === whole);
+  assert.deepEqual(
+    Object.keys(snapshot(b.env.CTX_STATE_DIR)).filter((it) => /\.tmp$/.test(it)),
+    [],
+  );
+});
+
+Deno.test("long strings are set aside and fetched exactly, wherever a part of the file ends", () => {
+  using p = project();
+  const path = p.path("long.json");
+  const { int, pick } = random(3);
+  const odd = ['"', "\\", '\\"', ":", "\ufeff", "é", "😀", "\0", "\n", "/", "u", "plain words"];
+  const long = () => Array.from({ length: 500 + int(40_000) }, () => pick(odd)).join("");
+  const escaped = (text) =>
+    text.replace(/[^ -~]/g, (it) => `\\u${it.charCodeAt().toString(16).padStart(4, "0")}`);
+  using spool = new Spool(p.path("spool"));
+  spool.stow("x".repeat(3_000_000));
+  for (let round = 0; round < 12; round++) {
+    const value = { a: long(), [long()]: [long(), { b: `${long()}\ud800`, c: long() }] };
+    const text = JSON.stringify(value);
+    Deno.writeTextFileSync(path, round % 2 ? escaped(text) : text);
+    const read = readLongJson(path, spool.stow);
+    assert.ok(JSON.stringify(read).length < text.length);
+    assert.ok(JSON.stringify(redactDeep(read, spool.fetch)) === text, `round ${round}`);
+  }
+  for (const bad of ["\n", "\\x", "\\u12", '"']) {
+    Deno.writeTextFileSync(path, `{"a":"${"x".repeat(5000)}${bad}"}`);
+    assert.throws(() => readLongJson(path, spool.stow), SyntaxError);
   }
 });

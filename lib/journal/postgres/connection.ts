@@ -12,6 +12,7 @@ import { inSchema, MIGRATIONS, POSTGRES } from "./schema.ts";
 
 /** A server that has never answered is more likely misspelt than restarting. */
 const FIRST_PATIENCE_MS = 5000;
+const ONE_TRIP_BYTES = 8_000_000;
 const LOCK_TIMEOUT = "55P03";
 
 /** A frozen client keeps its locks for as long as its socket lives, so its session is ended. */
@@ -78,10 +79,24 @@ export class Connection implements Queries {
     return await this.#answer(ms ? query.signal(AbortSignal.timeout(ms)) : query) as Row[];
   }
 
-  /** One attempt at one transaction, in one round trip. */
-  async batch(statements: readonly Statement[]): Promise<void> {
-    const queries = statements.map((statement) => this.#prepared(this.#client, statement));
-    await this.#answer(this.#client.batch(queries));
+  /** One attempt at one transaction: in one round trip, unless it is too large to hold at once. */
+  async batch(statements: IterableIterator<Statement>): Promise<void> {
+    const first: Statement[] = [];
+    for (let size = 0; size < ONE_TRIP_BYTES;) {
+      const next = statements.next();
+      if (next.done) {
+        const queries = first.map((statement) => this.#prepared(this.#client, statement));
+        return void await this.#answer(this.#client.batch(queries));
+      }
+      const [sql, ...values] = next.value;
+      // The bytes of a blob last only until the next one is taken.
+      first.push([sql, ...values.map((it) => it instanceof Uint8Array ? new Uint8Array(it) : it)]);
+      for (const value of values) size += typeof value === "number" ? 8 : value?.length ?? 0;
+    }
+    await this.transaction("isolation level read committed", async (db) => {
+      while (first.length) await db.query(...first.shift()!);
+      for (const statement of statements) await db.query(...statement);
+    });
   }
 
   /** One attempt at a transaction. What `body` throws by itself is passed on as it is. */

@@ -80,20 +80,10 @@ export class PostgresLease implements Lease {
 
   async append(batch: Batch): Promise<boolean> {
     const number = ++this.#appends;
-    const statements: Statement[] = [
-      ["SELECT @.enter(?1)", this.#root],
-      ...conflicts(batch).map(([condition, ...values]): Statement => [
-        `SELECT @.refuse() WHERE ${condition}`,
-        ...values,
-      ]),
-      ...batchStatements(POSTGRES, this.#root, batch),
-      // Last, so that a long upload does not hold up the renewals.
-      [FENCE, this.#root, this.#token, this.#ms, number],
-    ];
     let isStored = true;
     try {
       const since = timer();
-      await this.#retried(() => this.#db.batch(statements));
+      await this.#retried(() => this.#db.batch(this.#statements(batch, number)));
       this.#sinceRenewal = since;
     } catch (error) {
       if (![REFUSED, EXCLUDED].includes(codeOf((error as Error).cause))) throw error;
@@ -136,6 +126,16 @@ export class PostgresLease implements Lease {
     // tells this machine at once that the lease is over.
     if (isReleased) this.#unlock();
     else unlock(this.#lock);
+  }
+
+  *#statements(batch: Batch, number: number): Generator<Statement> {
+    yield ["SELECT @.enter(?1)", this.#root];
+    for (const [condition, ...values] of conflicts(batch)) {
+      yield [`SELECT @.refuse() WHERE ${condition}`, ...values];
+    }
+    yield* batchStatements(POSTGRES, this.#root, batch);
+    // Last, so that a long upload does not hold up the renewals.
+    yield [FENCE, this.#root, this.#token, this.#ms, number];
   }
 
   async #take(): Promise<boolean> {

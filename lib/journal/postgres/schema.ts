@@ -60,7 +60,13 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (run, sequence)
   );
   CREATE TABLE @.plans (hash text PRIMARY KEY, identity text NOT NULL);
-  CREATE TABLE @.blobs (hash text PRIMARY KEY, content bytea NOT NULL);
+  CREATE TABLE @.blobs (
+    hash text NOT NULL,
+    start integer NOT NULL,
+    size integer NOT NULL,
+    content bytea NOT NULL,
+    PRIMARY KEY (hash, start)
+  );
   CREATE TABLE @.blob_uses (root bigint, hash text, PRIMARY KEY (root, hash));
   CREATE TABLE @.listings (
     run bigint PRIMARY KEY,

@@ -1,20 +1,86 @@
 // Reading a run's rows, and the statements that store a batch.
-import { andThen, type Awaitable } from "../../base/async.ts";
-import type { Batch, EventRow } from "../journal.ts";
+import { type Awaitable, got, type Steps, stepwise } from "../../base/async.ts";
+import type { RunEvent } from "../../core/events.ts";
+import type { Batch, EventRow, KeepOutput } from "../journal.ts";
+import { eventReader } from "../rows.ts";
 import { type Dialect, KEY, type Queries, type Statement } from "./store.ts";
 import { summaryStatements } from "./summaries.ts";
 
-export function rowsAfter(db: Queries, id: string, sequence: number): Awaitable<EventRow[]> {
+/** How much of a run's rows is in memory at a time, when its outputs are not kept. */
+const PAGE_BYTES = 500_000;
+/** A database and its client each copy a value several times, so a blob is stored in parts. */
+const PART_BYTES = 262_144;
+
+/** A run's rows after the sequence `after`, up to `last`. */
+export function rowsAfter(
+  db: Queries,
+  id: string,
+  after: number,
+  last = 2 ** 31 - 1,
+): Awaitable<EventRow[]> {
   return db.query(
     `SELECT sequence, type, at, active_ms, data FROM events
-      WHERE run = ${KEY} AND sequence > ?2 ORDER BY sequence`,
-    ...[id, sequence],
+      WHERE run = ${KEY} AND sequence > ?2 AND sequence <= ?3 ORDER BY sequence`,
+    ...[id, after, last],
   );
 }
 
+/** The last sequence of each full page of a run's rows. */
+function* pageEnds(db: Queries, id: string): Steps<number[]> {
+  const rows = yield* got(db.query<{ sequence: number; size: number }>(
+    `SELECT sequence, octet_length(data) AS size FROM events WHERE run = ${KEY} ORDER BY sequence`,
+    id,
+  ));
+  let filled = 0;
+  return rows.flatMap(({ sequence, size }) => {
+    if ((filled += size) < PAGE_BYTES) return [];
+    filled = 0;
+    return sequence;
+  });
+}
+
+/** All of a run's events. It may take several queries, so `db` has to be a transaction. */
+export function* readEvents(db: Queries, id: string, keep?: KeepOutput): Steps<RunEvent[]> {
+  const eventOf = eventReader(keep);
+  const events: RunEvent[] = [];
+  for (const last of [...keep ? yield* pageEnds(db, id) : [], undefined]) {
+    const rows = yield* got(rowsAfter(db, id, events.at(-1)?.sequence ?? 0, last));
+    for (const row of rows) events.push(eventOf(row));
+  }
+  return events;
+}
+
+function* readBlob(db: Queries, hash: string): Steps<Uint8Array | undefined> {
+  let whole: Uint8Array | undefined;
+  for (let start = 0; start < (whole?.length ?? 1);) {
+    const [part] = yield* got(db.query<{ size: number; content: Uint8Array }>(
+      "SELECT size, content FROM blobs WHERE hash = ?1 AND start = ?2",
+      ...[hash, start],
+    ));
+    if (!part || part.content.length === part.size) return part?.content;
+    // It was pruned, and stored anew, between two of these queries.
+    if ((whole ??= new Uint8Array(part.size)).length !== part.size) return;
+    whole.set(part.content, start);
+    start += part.content.length;
+  }
+  return whole;
+}
+
 export function blobOf(db: Queries, hash: string): Awaitable<Uint8Array | undefined> {
-  const rows = db.query<{ content: Uint8Array }>("SELECT content FROM blobs WHERE hash = ?1", hash);
-  return andThen(rows, ([row]) => row?.content);
+  return stepwise(readBlob(db, hash));
+}
+
+/** A blob that is there under other secrets has another size, and must get none of these parts. */
+function* blobStatements(hash: string, bytes: Uint8Array): Generator<Statement> {
+  const [first, later] = [
+    "INSERT INTO blobs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+    `INSERT INTO blobs SELECT hash, ?2, size, ?4 FROM blobs
+      WHERE hash = ?1 AND start = 0 AND size = ?3 ON CONFLICT DO NOTHING`,
+  ];
+  for (let start = 0; start === 0 || start < bytes.length; start += PART_BYTES) {
+    const part = bytes.subarray(start, start + PART_BYTES);
+    yield [start ? later : first, hash, start, bytes.length, part];
+  }
 }
 
 /** The conditions under which a batch is refused: a gap or an overlap in a run, or a taken run key. */
@@ -45,7 +111,7 @@ export function* batchStatements(
   }
   // In one order, so that two writers of the same blobs never wait for each other in a circle.
   for (const hash of [...blobs.keys()].sort()) {
-    yield [`INSERT INTO blobs ${once}`, hash, blobs.get(hash)!];
+    yield* blobStatements(hash, blobs.get(hash)!);
     yield [`INSERT INTO blob_uses VALUES (${KEY}, ?2) ON CONFLICT DO NOTHING`, rootId, hash];
   }
 }

@@ -1,12 +1,15 @@
 // The journal over SQL. It answers at once where its store does, and otherwise with a promise.
 import { andThen, type Awaitable, got, type Steps, stepwise } from "../../base/async.ts";
+import type { EventOf } from "../../core/events.ts";
 import type { RunRecord } from "../../core/record.ts";
 import {
   ambiguousRun,
   type Batch,
   type BatchLine,
   type Journal,
+  type KeepOutput,
   type Lease,
+  NO_OUTPUT,
   type Pruned,
   type RunFilter,
   type Spending,
@@ -15,7 +18,7 @@ import {
   type UsageFilter,
   type Verdict,
 } from "../journal.ts";
-import { batchStatements, blobOf, rowsAfter } from "./events.ts";
+import { batchStatements, blobOf, readEvents } from "./events.ts";
 import { prune } from "./prune.ts";
 import { KEY, type Queries, type Store } from "./store.ts";
 import { batchLines, listed, sums } from "./summaries.ts";
@@ -42,14 +45,18 @@ function* found(db: Queries, id: string): Steps<Found> {
   return run;
 }
 
-function* contents(db: Queries, root: string): Steps<Pick<StoredTree, "runs" | "plan">> {
+function* contents(
+  db: Queries,
+  root: string,
+  keep?: KeepOutput,
+): Steps<Pick<StoredTree, "runs" | "plan">> {
   const members = `SELECT id FROM runs WHERE root = ${KEY} ORDER BY key`;
   const runs = [];
   for (const { id } of yield* got(db.query<Found>(members, root))) {
-    runs.push({ id, rows: yield* got(rowsAfter(db, id, 0)) });
+    runs.push({ id, events: yield* readEvents(db, id, keep) });
   }
   if (runs.length === 0) throw unknownRun(root);
-  const { plan: hash } = JSON.parse(runs[0]!.rows[0]!.data);
+  const { plan: hash } = runs[0]!.events[0] as EventOf<"run_started">;
   const [plan] = yield* got(
     db.query<{ identity: string }>("SELECT identity FROM plans WHERE hash = ?1", hash),
   );
@@ -57,13 +64,18 @@ function* contents(db: Queries, root: string): Steps<Pick<StoredTree, "runs" | "
 }
 
 /** With `within`, it reads inside that transaction. */
-function* read(store: Store, start: string, within?: Queries): Steps<StoredTree> {
+function* read(
+  store: Store,
+  start: string,
+  keep?: KeepOutput,
+  within?: Queries,
+): Steps<StoredTree> {
   const { id, root } = yield* found(within ?? store, start);
   // Asked on both sides of the read, so that a run that starts or ends meanwhile has an owner.
   const ownedBefore = (yield* got(store.owned([root], within))).length > 0;
   const tree = within
-    ? yield* contents(within, root)
-    : yield* got(store.snapshot((db) => stepwise(contents(db, root))));
+    ? yield* contents(within, root, keep)
+    : yield* got(store.snapshot((db) => stepwise(contents(db, root, keep))));
   const owned = ownedBefore || (yield* got(store.owned([root], within))).length > 0;
   return { id, ...tree, owned };
 }
@@ -72,7 +84,7 @@ function* read(store: Store, start: string, within?: Queries): Steps<StoredTree>
 function treeReader(store: Store, within?: Queries) {
   const trees = new Map<number, StoredTree>();
   return function* ({ id, root }: Listed): Steps<StoredTree> {
-    if (!trees.has(root)) trees.set(root, yield* read(store, id, within));
+    if (!trees.has(root)) trees.set(root, yield* read(store, id, NO_OUTPUT, within));
     return { ...trees.get(root)!, id };
   };
 }
@@ -138,8 +150,8 @@ export class SqlJournal implements Journal {
     return this.#run((store) => find(store, by));
   }
 
-  read(id: string): Awaitable<StoredTree> {
-    return this.#run((store) => read(store, id));
+  read(id: string, keep?: KeepOutput): Awaitable<StoredTree> {
+    return this.#run((store) => read(store, id, keep));
   }
 
   size(rootId: string): Awaitable<{ events: number; blobs: number }> {
@@ -193,11 +205,15 @@ export class SqlJournal implements Journal {
     return andThen(this.#store, (store) => batchLines(store, limit));
   }
 
-  amend<T>(start: string, change: (tree: StoredTree) => [Batch, T]): Awaitable<T> {
+  amend<T>(
+    start: string,
+    change: (tree: StoredTree) => [Batch, T],
+    keep = NO_OUTPUT,
+  ): Awaitable<T> {
     return this.#run(function* (store) {
       const { id, root } = yield* found(store, start);
       function* amended(db: Queries) {
-        const [batch, outcome] = change(yield* read(store, id, db));
+        const [batch, outcome] = change(yield* read(store, id, keep, db));
         yield* replace(db, root, batch);
         return outcome;
       }

@@ -88,7 +88,14 @@ export const JOURNAL_FORMAT: DatabaseFormat = {
     CREATE INDEX runs_running ON runs (root) WHERE record IS NULL;
 
     -- Files and images, under the SHA-256 of their bytes and in the form of journal/blobs.ts.
-    CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;
+    -- A row holds the part from \`start\` on of a blob of \`size\` bytes.
+    CREATE TABLE blobs (
+      hash TEXT NOT NULL,
+      start INTEGER NOT NULL,
+      size INTEGER NOT NULL,
+      content BLOB NOT NULL,
+      PRIMARY KEY (hash, start)
+    ) STRICT;
     CREATE TABLE blob_uses (
       root INTEGER NOT NULL,
       hash TEXT NOT NULL,
