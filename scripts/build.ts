@@ -6,7 +6,6 @@ import { shellWord } from "../lib/base/shell.ts";
 import { BUNDLE_FLAGS, RELEASE_FLAGS } from "../lib/sandbox/release_flags.ts";
 import { bundle, minify } from "./bundle.ts";
 import { deno, DIST, ROOT } from "./deno.ts";
-import { lightOpenAi } from "./light_openai.ts";
 import { mergeChunks } from "./merge_chunks.ts";
 import { notices } from "./notices.ts";
 
@@ -38,10 +37,9 @@ exec "$deno" run ${[...RELEASE_FLAGS, ...BUNDLE_FLAGS].join(" ")} "$here/${entry
 
 await deno("install", "--quiet");
 if (statIfPresent(DIST)) Deno.removeSync(DIST, { recursive: true });
-const [openai, chunks] = [join(DIST, "openai.js"), join(DIST, "chunks")];
+const chunks = join(DIST, "chunks");
 // Alone, because a first bundle installs the bundler, and two installs at once break each other.
-await bundle(["--code-splitting", "--outdir", chunks, "main.ts"], await lightOpenAi(openai));
-Deno.removeSync(openai);
+await bundle(["--code-splitting", "--outdir", chunks, "main.ts"]);
 // A Worker is one file, because it may not read the folder that the chunks are in.
 const workers = [...workerEntries(join(ROOT, "lib"))];
 await Promise.all(

@@ -10,7 +10,7 @@ const PROGRAM = `
   const options = { signal: new AbortController().signal, onRetry: () => console.log("retry") };
   for (const settings of JSON.parse(Deno.args[0])) {
     try {
-      const model = await createModel({ alias: "m", model: "m", ...settings });
+      const model = await createModel({ alias: "m", model: "claude-opus-4-5", ...settings });
       console.log((await model.respond(request, options)).text);
     } catch (error) {
       console.log(\`\${error.name}: \${error.message}; \${error.hint}\`);
@@ -41,7 +41,13 @@ Deno.test("every provider works with one host and one variable, and takes no oth
     OPENAI_API_KEY: "leak",
     OPENAI_ORG_ID: "leak",
     OPENAI_CUSTOM_HEADERS: "x-leak: 1",
+    OPENAI_PROJECT_ID: "leak",
+    OPENAI_ADMIN_KEY: "leak",
+    OPENAI_LOG: "debug",
     ANTHROPIC_API_KEY: "leak",
+    ANTHROPIC_AUTH_TOKEN: "leak",
+    ANTHROPIC_CUSTOM_HEADERS: "anthropic-version: leak",
+    ANTHROPIC_LOG: "debug",
   };
   const each = (lines, pattern) => {
     assert.equal(lines.length, models.length, lines.join("\n"));
@@ -50,7 +56,7 @@ Deno.test("every provider works with one host and one variable, and takes no oth
   each(await ask(models, [net, "--allow-env=MY_KEY", "--ignore-env"], env), /^Hello$/);
   const keyless = models.map((model) => ({ ...model, api_key_env: undefined }));
   each(await ask(keyless, [net, "--allow-env"], env), /401.*no key was sent/);
-  assert.doesNotMatch(JSON.stringify(mocks.map(({ headers }) => headers)), /leak/);
+  assert.doesNotMatch(JSON.stringify(mocks.map(({ headers }) => headers)), /leak|stainless/);
 
   each(await ask(models, ["--allow-env"], env), /add --allow-net=127\.0\.0\.1:\d+/);
   each(await ask(models, [net, "--ignore-env"], env), /add --allow-env=MY_KEY/);

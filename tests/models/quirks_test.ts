@@ -1,5 +1,6 @@
 // Real servers differ from the API that they copy, and models from each other.
 import assert from "node:assert/strict";
+import { readStream } from "../../lib/models/remote/read_response.ts";
 import { ThinkFilter } from "../../lib/models/remote/think_filter.ts";
 import { mockAnthropic } from "../support/mock_anthropic.ts";
 import { chunk, mockChat } from "../support/mock_chat.ts";
@@ -45,6 +46,54 @@ Deno.test("[DONE] ends a response that has no finish reason, and a count at the 
   const talk = conversation(await modelAt("openai-chat", mock.url, { max_output_tokens: 50 }));
   const [whole, cut] = [await talk.turn(), await talk.turn()];
   assert.deepEqual([whole.text, whole.stop, cut.stop], ["Hi", "end", "length"]);
+});
+
+Deno.test("keep-alives of any form, unnamed events and any line ending are understood", async () => {
+  // U+2028 ends a line for a regular expression, but not in a stream.
+  const text = "é\u2028event: ping\u2028data: [DONE]";
+  const streams = {
+    "openai-chat": [{ choices: [{ delta: { content: text }, finish_reason: "stop" }] }],
+    "openai": [
+      { type: "response.output_text.delta", delta: text },
+      { type: "response.completed", response: {} },
+    ],
+    "anthropic": [
+      { type: "content_block_start", index: 0, content_block: { type: "text", text } },
+      { type: "message_stop" },
+    ],
+  };
+  const noise = ": hm\n\nevent: ping\ndata: alive\n\nevent: beat\n\ndata: \n\ndata: null\n\n\n";
+  for (const [provider, events] of Object.entries(streams)) {
+    let sent;
+    await using server = serve(() => new Response(sent));
+    const model = await modelAt(provider, urlOf(server), { max_retries: 0 });
+    const whole = events.map((event) => `${noise}data: ${JSON.stringify(event)}`).join("\n\n");
+    for (const ending of ["\n", "\r\n", "\r"]) {
+      sent = whole.replaceAll("\n", ending);
+      assert.equal((await conversation(model).turn()).text, text);
+    }
+    sent = "event: error\ndata: the prompt is too long\n\n";
+    await assert.rejects(conversation(model).turn(), { code: "context_overflow" });
+  }
+});
+
+Deno.test("a stream is read alike wherever it is cut into pieces", async () => {
+  const text = ': hm\r\n\r\nevent: a\r\ndata: {"text":"é"}\r\n\r\ndata: [DONE]';
+  const bytes = new TextEncoder().encode(text);
+  for (let size = 1; size <= bytes.length; size++) {
+    let at = 0;
+    const body = new ReadableStream({
+      type: "bytes",
+      pull(stream) {
+        stream.enqueue(bytes.slice(at, at += size));
+        if (at >= bytes.length) stream.close();
+      },
+    });
+    const read = [];
+    const reader = { accept: (event) => read.push(event), done: () => read.push("done") };
+    await readStream(new Response(body), reader, () => {});
+    assert.deepEqual(read, [{ text: "é" }, "done"]);
+  }
 });
 
 Deno.test("a server that does not stream is understood", async () => {
@@ -195,14 +244,15 @@ Deno.test("keep-alives hold a response open while the model thinks, and silence 
   await Promise.all(
     Object.entries(starts).map(async ([provider, start]) => {
       let pings = 0;
-      const bytes = (event) => new TextEncoder().encode(frame(event));
+      const bytes = (text) => new TextEncoder().encode(text);
+      const ping = provider === "openai" ? ": alive\n\n" : frame({ type: "ping" });
       await using server = serve(() => {
         let timer;
         const body = new ReadableStream({
           start(stream) {
-            stream.enqueue(bytes(start));
+            stream.enqueue(bytes(frame(start)));
             timer = setInterval(
-              () => pings < 30 && (pings++, stream.enqueue(bytes({ type: "ping" }))),
+              () => pings < 30 && (pings++, stream.enqueue(bytes(ping))),
               40,
             );
           },

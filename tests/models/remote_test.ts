@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { providerError } from "../../lib/models/remote/failures.ts";
 import { RequestBody } from "../../lib/models/remote/request_body.ts";
-import { encodeMessage } from "../../lib/models/anthropic/blocks.ts";
+import { messageParams } from "../../lib/models/anthropic/blocks.ts";
 import { mockResponses } from "../support/mock_responses.ts";
 import { conversation, modelAt, tool } from "./adapters.ts";
 
@@ -127,8 +127,8 @@ Deno.test("a base_url that is no API says so, and a redirect is not followed", a
 Deno.test("a body built on earlier ones equals one built afresh", () => {
   const dialect = {
     historyKey: "messages",
-    encode: (...given) => encodeMessage(...given, {}),
-    parameters: () => ({ a: 1 }),
+    entries: (...given) => messageParams(...given, {}),
+    parameters: (_request, messages) => ({ messages, a: 1 }),
   };
   const call = (id) => ({ id, name: "a.b", arguments: "{}" });
   const result = (callId, text) => ({ role: "tool", callId, text, isError: false });
@@ -153,7 +153,7 @@ Deno.test("a body built on earlier ones equals one built afresh", () => {
       reused.encode(before);
       const built = text(reused, request);
       assert.equal(built, text(new RequestBody(dialect), request));
-      JSON.parse(built);
+      assert.equal(built, JSON.stringify(reused.encode(request).params));
     }
   }
 });

@@ -2,6 +2,7 @@ import type {
   Base64ImageSource,
   ContentBlockParam,
   ImageBlockParam,
+  MessageParam,
   RedactedThinkingBlockParam,
   TextBlockParam,
   ThinkingBlockParam,
@@ -11,7 +12,7 @@ import type { AssistantMessage, Content, ModelRequest } from "../model.ts";
 import { sendable } from "../remote/content.ts";
 import type { Server } from "../remote/server.ts";
 import { type CallSlot, fillSlots, storedReplay, type TextSlot } from "../remote/slots.ts";
-import { parsedArguments, wireId, wireJson, type WireNames } from "../remote/wire.ts";
+import { parsedArguments, wireId, type WireNames } from "../remote/wire.ts";
 
 /** One content block, as `replay.anthropic` stores it. */
 export type MessagesSlot = ThinkingBlockParam | RedactedThinkingBlockParam | TextSlot | CallSlot;
@@ -52,29 +53,31 @@ function contentOf(message: Content): string | (TextBlockParam | ImageBlockParam
   return text.trim() ? [{ type: "text", text }, ...shown] : shown;
 }
 
-/** One message's JSON. The results of a turn's calls share one user message, which they open and close. */
-export function encodeMessage(
+/** One message as this API's. The results of a turn's calls share one, which the last of them gives. */
+export function messageParams(
   request: ModelRequest,
   index: number,
   names: WireNames,
   server: Server,
-): string {
+): MessageParam[] {
   const { messages, rewrittenBefore = 0 } = request;
   const message = messages[index]!;
   if (message.role === "assistant") {
     // Thinking is signed together with all that came before it, so a rewrite voids it.
     const content = assistantBlocks(message, names, server, index >= rewrittenBefore);
-    return wireJson({ role: "assistant", content });
+    return [{ role: "assistant", content }];
   }
-  const content = contentOf(message);
-  if (message.role === "user") return wireJson({ role: "user", content });
-  const result: ToolResultBlockParam = {
-    type: "tool_result",
-    tool_use_id: wireId(message.callId, CALL_ID),
-    content,
-    is_error: message.isError || undefined,
-  };
-  const open = messages[index - 1]?.role === "tool" ? "" : '{"role":"user","content":[';
-  const close = messages[index + 1]?.role === "tool" ? "" : "]}";
-  return open + wireJson(result) + close;
+  if (message.role === "user") return [{ role: "user", content: contentOf(message) }];
+  if (messages[index + 1]?.role === "tool") return [];
+  const results: ToolResultBlockParam[] = [];
+  for (let at = index;; at--) {
+    const result = messages[at];
+    if (result?.role !== "tool") return [{ role: "user", content: results.reverse() }];
+    results.push({
+      type: "tool_result",
+      tool_use_id: wireId(result.callId, CALL_ID),
+      content: contentOf(result),
+      is_error: result.isError || undefined,
+    });
+  }
 }

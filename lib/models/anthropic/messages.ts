@@ -1,5 +1,9 @@
 // Anthropic's Messages API.
-import type { MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/messages";
+import type {
+  MessageCreateParamsStreaming,
+  MessageParam,
+  RawMessageStreamEvent,
+} from "@anthropic-ai/sdk/resources/messages";
 import { InputError } from "../../base/errors.ts";
 import type { Model, ModelRequest, ModelSettings } from "../model.ts";
 import { optionalParameters } from "../remote/adjustments.ts";
@@ -7,20 +11,19 @@ import { remoteModel } from "../remote/remote_model.ts";
 import { askableSchema, wireSchema } from "../remote/schemas.ts";
 import { serverOf } from "../remote/server.ts";
 import type { WireNames } from "../remote/wire.ts";
-import { encodeMessage } from "./blocks.ts";
+import { messageParams } from "./blocks.ts";
 import { MessagesReader } from "./reader.ts";
 import { type Mode, outputLimit, thinkingModes, thinkingParameters } from "./thinking.ts";
 
 const WRONG_MODE =
   /thinking\.type|adaptive|between_tools|thinking.*(support|disabled)|support.*(thinking|effort)/i;
 
-type Parameters = Partial<Omit<MessageCreateParamsStreaming, "messages">> & {
-  temperature?: number;
-};
+type Parameters = MessageCreateParamsStreaming & { temperature?: number };
 
 function parameters(
   settings: ModelSettings,
   request: ModelRequest,
+  messages: MessageParam[],
   names: WireNames,
   mode: Mode,
   caches: boolean,
@@ -38,8 +41,10 @@ function parameters(
     : undefined;
   const cache_control = caches ? { type: "ephemeral" as const } : undefined;
   return {
-    model: settings.model,
-    max_tokens: request.maxOutputTokens,
+    // A server that has one model needs no name, and then gets none.
+    model: settings.model!,
+    messages,
+    max_tokens: request.maxOutputTokens!,
     // One cache breakpoint follows the conversation's end. The other keeps the tools and the
     // system prompt cached across runs, and when old results are shortened.
     cache_control,
@@ -66,13 +71,17 @@ export function messagesModel(settings: ModelSettings): Model {
   }
   const modes = thinkingModes(server.model, settings.reasoning_effort);
   const optional = optionalParameters({ cache_control: /cache_control/ });
-  return remoteModel(settings, server, {
-    connect: async () => (await import("./client.ts")).connect(server),
+  return remoteModel<Parameters, MessageParam, RawMessageStreamEvent>(settings, server, {
+    async connect() {
+      const client = (await import("../../clients/anthropic.ts")).anthropicClient(server);
+      // The body names the model. Told of one that is to be retired, the client prints in every turn.
+      return (params, options) => client.messages.create({ ...params, model: "" }, options);
+    },
     requiredLimit: outputLimit(server.model),
     historyKey: "messages",
-    encode: (request, index, names) => encodeMessage(request, index, names, server),
-    parameters: (request, names) =>
-      parameters(settings, request, names, modes[0]!, optional.sends("cache_control")),
+    entries: (request, index, names) => messageParams(request, index, names, server),
+    parameters: (request, messages, names) =>
+      parameters(settings, request, messages, names, modes[0]!, optional.sends("cache_control")),
     adjust: (said) =>
       optional.adjust(said) ||
       (modes.length > 1 && WRONG_MODE.test(said) && Boolean(modes.shift())),

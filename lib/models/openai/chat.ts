@@ -1,16 +1,20 @@
 // Chat Completions, as OpenAI, Ollama, llama.cpp, vLLM, OpenRouter and Gemini serve it.
-import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
+import type {
+  ChatCompletionChunk,
+  ChatCompletionCreateParamsStreaming,
+  ChatCompletionMessageParam,
+} from "openai/resources/chat/completions";
 import { isAzure } from "../../config/providers.ts";
 import type { Model, ModelRequest, ModelSettings } from "../model.ts";
 import { optionalParameters } from "../remote/adjustments.ts";
 import { remoteModel } from "../remote/remote_model.ts";
 import { askableSchema, wireSchema } from "../remote/schemas.ts";
 import { type Server, serverOf } from "../remote/server.ts";
-import { wireJson, type WireNames } from "../remote/wire.ts";
+import type { WireNames } from "../remote/wire.ts";
 import { chatMessages } from "./chat_messages.ts";
 import { asChunk, ChatReader } from "./chat_reader.ts";
 
-type Parameters = Partial<Omit<ChatCompletionCreateParamsStreaming, "messages">>;
+type Parameters = ChatCompletionCreateParamsStreaming;
 
 /** What a server says when it does not take a parameter. */
 const OPTIONAL = {
@@ -22,6 +26,7 @@ function parameters(
   settings: ModelSettings,
   server: Server,
   { tools, outputSchema, maxOutputTokens }: ModelRequest,
+  messages: ChatCompletionMessageParam[],
   names: WireNames,
   sends: (name: keyof typeof OPTIONAL) => boolean,
 ): Parameters {
@@ -31,7 +36,9 @@ function parameters(
     ? askableSchema(outputSchema, { allRequired: true })
     : undefined;
   return {
-    model: settings.model,
+    // A server that has one model needs no name, and then gets none.
+    model: settings.model!,
+    messages,
     tools: tools.length === 0 ? undefined : tools.map(({ name, description, parameters }) => ({
       type: "function",
       function: { name: names.toWire(name), description, parameters: wireSchema(parameters) },
@@ -50,16 +57,22 @@ function parameters(
 export function chatModel(settings: ModelSettings): Model {
   const server = serverOf(settings);
   const { sends, adjust } = optionalParameters(OPTIONAL);
-  return remoteModel(settings, server, {
-    connect: async () =>
-      (await import("../../clients/openai.ts")).connect(server, "/chat/completions"),
-    historyKey: "messages",
-    preamble: ({ system }) => system ? [{ role: "system", content: system }] : [],
-    encode: ({ messages }, index, names) =>
-      wireJson(chatMessages(messages, index, names, server)).slice(1, -1),
-    parameters: (request, names) => parameters(settings, server, request, names, sends),
-    adjust,
-    asEvent: asChunk,
-    reader: (onText, limit) => new ChatReader(onText, limit),
-  });
+  return remoteModel<Parameters, ChatCompletionMessageParam, ChatCompletionChunk>(
+    settings,
+    server,
+    {
+      async connect() {
+        const client = (await import("../../clients/openai.ts")).openAiClient(server);
+        return (params, options) => client.chat.completions.create(params, options);
+      },
+      historyKey: "messages",
+      preamble: ({ system }) => system ? [{ role: "system", content: system }] : [],
+      entries: ({ messages }, index, names) => chatMessages(messages, index, names, server),
+      parameters: (request, messages, names) =>
+        parameters(settings, server, request, messages, names, sends),
+      adjust,
+      asEvent: asChunk,
+      reader: (onText, limit) => new ChatReader(onText, limit),
+    },
+  );
 }

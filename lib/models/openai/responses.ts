@@ -1,6 +1,7 @@
 // OpenAI's Responses API.
 import type {
   ResponseCreateParamsStreaming,
+  ResponseInputItem,
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
 import type { Model, ModelRequest, ModelSettings } from "../model.ts";
@@ -8,11 +9,11 @@ import { optionalParameters } from "../remote/adjustments.ts";
 import { askableSchema, wireSchema } from "../remote/schemas.ts";
 import { remoteModel } from "../remote/remote_model.ts";
 import { serverOf } from "../remote/server.ts";
-import { wireJson, type WireNames } from "../remote/wire.ts";
+import type { WireNames } from "../remote/wire.ts";
 import { inputItems } from "./responses_items.ts";
 import { ResponsesReader } from "./responses_reader.ts";
 
-type Parameters = Omit<ResponseCreateParamsStreaming, "input">;
+type Parameters = ResponseCreateParamsStreaming;
 
 /** The API refuses a lower limit. */
 const LEAST_OUTPUT = 16;
@@ -20,6 +21,7 @@ const LEAST_OUTPUT = 16;
 function parameters(
   settings: ModelSettings,
   request: ModelRequest,
+  input: ResponseInputItem[],
   names: WireNames,
   withReasoning: boolean,
 ): Parameters {
@@ -27,6 +29,7 @@ function parameters(
   const effort = settings.reasoning_effort as NonNullable<Parameters["reasoning"]>["effort"];
   return {
     model: settings.model,
+    input,
     instructions: request.system || undefined,
     tools: request.tools.length === 0 ? undefined : request.tools.map((tool) => ({
       type: "function",
@@ -52,12 +55,15 @@ export function responsesModel(settings: ModelSettings): Model {
   const optional = optionalParameters({
     include: /\binclude\b|encrypted content is not supported/i,
   });
-  return remoteModel<ResponseStreamEvent>(settings, server, {
-    connect: async () => (await import("../../clients/openai.ts")).connect(server, "/responses"),
+  return remoteModel<Parameters, ResponseInputItem, ResponseStreamEvent>(settings, server, {
+    async connect() {
+      const client = (await import("../../clients/openai.ts")).openAiClient(server);
+      return (params, options) => client.responses.create(params, options);
+    },
     historyKey: "input",
-    encode: ({ messages }, index, names) =>
-      wireJson(inputItems(messages[index]!, names, server)).slice(1, -1),
-    parameters: (request, names) => parameters(settings, request, names, optional.sends("include")),
+    entries: ({ messages }, index, names) => inputItems(messages[index]!, names, server),
+    parameters: (request, input, names) =>
+      parameters(settings, request, input, names, optional.sends("include")),
     adjust: optional.adjust,
     asEvent: (response) =>
       Array.isArray(response.output)

@@ -8,9 +8,11 @@ const STALE_REASONING = /signature|encrypted.content|thinking.*\b(bound|modified
 /** Below this, it is the input that has to shrink. */
 const LEAST_LIMIT = 1024;
 
+type Adjustable = Pick<Dialect<unknown, unknown, unknown>, "adjust" | "requiredLimit">;
+
 /** One model's adjustments to its requests. */
-export class Adjustments<Event> {
-  readonly #dialect: Dialect<Event>;
+export class Adjustments {
+  readonly #dialect: Adjustable;
   /** The config's `max_output_tokens`, which is never changed. */
   readonly #configured: number | undefined;
   /** The most that the model can write, once its server has named that. */
@@ -20,7 +22,7 @@ export class Adjustments<Event> {
   /** How often the dialect has changed its parameters. */
   changes = 0;
 
-  constructor(dialect: Dialect<Event>, configured: number | undefined) {
+  constructor(dialect: Adjustable, configured: number | undefined) {
     this.#dialect = dialect;
     this.#configured = configured;
   }

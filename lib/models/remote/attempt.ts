@@ -1,14 +1,12 @@
-// One request and its stream of events. `eventsource-parser` reads the stream, because OpenAI's own
-// reader hides `[DONE]` and throws on some servers' keep-alives.
-import { createParser, type EventSourceMessage } from "eventsource-parser";
+// One request and its stream of events.
 import { poll } from "../../base/poll.ts";
 import { CtxError } from "../../base/errors.ts";
-import { isObject } from "../../base/json.ts";
-import { ServerError } from "../../clients/server_error.ts";
+import { fromClient, ServerError } from "../../clients/server_error.ts";
 import type { ModelCallOptions } from "../model.ts";
-import type { Post } from "../../clients/post.ts";
-import type { Dialect, Reader, WireResponse } from "./dialect.ts";
+import type { Create, Dialect, WireResponse } from "./dialect.ts";
 import { connectionError, notAnApi, providerError, unavailable } from "./failures.ts";
+import { isStream, readStream, readWhole } from "./read_response.ts";
+import type { WireRequest } from "./request_body.ts";
 import type { Server } from "./server.ts";
 import { ThinkFilter } from "./think_filter.ts";
 
@@ -18,10 +16,10 @@ const LINGER_MS = 2000;
 const UNSEEN_WORK_MS = 30 * 60_000;
 
 /** What every request of one model has in common. */
-export interface Channel<Event> {
+export interface Channel<Params, Event> {
   server: Server;
-  dialect: Dialect<Event>;
-  post: Post;
+  dialect: Pick<Dialect<Params, unknown, Event>, "asEvent" | "reader">;
+  create: Create<Params>;
   idleMs: number;
 }
 
@@ -41,60 +39,14 @@ function watchdog(limitMs: number, expire: () => void) {
   };
 }
 
-/** Gives a server-sent event to the reader, and says whether it was content. */
-function take<Event>(reader: Reader<Event>, { event, data }: EventSourceMessage): boolean {
-  if (event === "error" && !data.startsWith("{")) throw new ServerError(data);
-  if (!data || event === "ping") return false;
-  if (data === "[DONE]") return reader.done?.() ?? false;
-  const value = JSON.parse(data);
-  if (event === "error" || value?.error) throw new ServerError(value);
-  return isObject(value) && reader.accept(value as Event);
-}
-
-/** Feeds a response to the reader, and tells `heard` of each piece whether it had content. */
-async function read<Event>(
-  { server, dialect }: Channel<Event>,
-  response: Response,
-  reader: Reader<Event>,
-  heard: (content: boolean) => void,
-): Promise<void> {
-  const type = response.headers.get("content-type") ?? "";
-  if (type.includes("html")) throw notAnApi(server, "no event stream");
-  if (type.includes("/json")) {
-    // Some servers answer in one piece although a stream was asked for.
-    const whole = await response.json().catch(() => undefined);
-    if (whole?.error) throw new ServerError(whole);
-    const event = isObject(whole) && dialect.asEvent?.(whole);
-    if (!event) throw notAnApi(server, "no event stream");
-    reader.accept(event);
-    reader.done?.();
-    return;
-  }
-  let content = false;
-  const parser = createParser({ onEvent: (event) => content = take(reader, event) || content });
-  const decoder = new TextDecoder();
-  // Not `for await`: releasing its reader makes an error, stack trace and all, in every turn.
-  const body = response.body?.getReader({ mode: "byob" });
-  // One buffer for all the pieces, where Deno would make 64 KB for each.
-  let buffer = new ArrayBuffer(16_384);
-  for (let piece; (piece = await body?.read(new Uint8Array(buffer))) && !piece.done;) {
-    buffer = piece.value.buffer;
-    content = false;
-    parser.feed(decoder.decode(piece.value, { stream: true }));
-    heard(content);
-  }
-  // The last event may lack its blank line.
-  parser.feed("\n\n");
-}
-
 /** Sends one request. Gives a response only if it has content and the server said that it is whole. */
-export async function attempt<Event>(
-  channel: Channel<Event>,
-  body: Uint8Array<ArrayBuffer>,
+export async function attempt<Params, Event>(
+  channel: Channel<Params, Event>,
+  { params, bytes }: WireRequest<Params>,
   outputLimit: number | undefined,
   { signal, onText }: ModelCallOptions,
 ): Promise<WireResponse> {
-  const { server, dialect, post, idleMs } = channel;
+  const { server, dialect, create, idleMs } = channel;
   signal.throwIfAborted();
   const controller = new AbortController();
   const abort = () => controller.abort();
@@ -110,17 +62,23 @@ export async function attempt<Event>(
     if (text) onText?.(text);
   }, outputLimit);
   let connected = false;
+  let lastContent = Date.now();
+  function heard(content: boolean) {
+    if (content) lastContent = Date.now();
+    else if (!reader.working || Date.now() - lastContent > UNSEEN_WORK_MS) return;
+    idle.touch(reader.finished ? LINGER_MS : idleMs);
+  }
   try {
     try {
-      const response = await post(body, controller.signal);
+      const response = await create(params, { body: bytes, signal: controller.signal })
+        .asResponse();
       connected = true;
-      let lastContent = Date.now();
-      await read(channel, response, reader, (content) => {
-        if (content) lastContent = Date.now();
-        else if (!reader.working || Date.now() - lastContent > UNSEEN_WORK_MS) return;
-        idle.touch(reader.finished ? LINGER_MS : idleMs);
-      });
-    } catch (error) {
+      if (isStream(response)) await readStream(response, reader, heard);
+      else if (!await readWhole(response, reader, dialect.asEvent)) {
+        throw notAnApi(server, "no event stream");
+      }
+    } catch (thrown) {
+      const error = fromClient(thrown);
       abort();
       // A connection that is lost after the end has lost nothing.
       if (!reader.finished || error instanceof ServerError) throw error;

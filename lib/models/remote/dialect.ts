@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { ModelRequest, ModelResponse, TokenUsage } from "../model.ts";
-import type { Post } from "../../clients/post.ts";
 import type { WireNames } from "./wire.ts";
 
 /** A response as the server sent it: wire names, and perhaps no usage. */
@@ -22,23 +21,32 @@ export interface Reader<Event> {
   response(): WireResponse;
 }
 
-/** What differs between providers' streaming APIs. Retries, limits and errors are shared. */
-export interface Dialect<Event> {
+/** A client's `create` method, for a response that streams. */
+export type Create<Params> = (
+  params: Params,
+  options: { body: Uint8Array; signal: AbortSignal },
+) => { asResponse(): Promise<Response> };
+
+/**
+ * What differs between providers' streaming APIs, in the client's types for a request, an entry of
+ * its conversation and an event. Retries, limits and errors are shared.
+ */
+export interface Dialect<Params, Entry, Event> {
   /** Loads the provider's client. */
-  connect(): Promise<Post>;
+  connect(): Promise<Create<Params>>;
   /** The output limit to send when none is asked for, if the API needs one. */
   requiredLimit?: number;
-  /** The body's key for the conversation. */
+  /** The request's key for the conversation. */
   historyKey: string;
   /** Entries that come before the first message. */
-  preamble?(request: ModelRequest): JsonObject[];
+  preamble?(request: ModelRequest): Entry[];
   /**
-   * The JSON of one message's entries, with commas between them. It is cached, so it may depend
-   * only on the messages up to the next one, `names` and `rewrittenBefore`.
+   * One message's entries. They are cached, so they may depend only on the messages up to the next
+   * one, `names` and `rewrittenBefore`.
    */
-  encode(request: ModelRequest, index: number, names: WireNames): string;
-  /** The rest of the body. It has at least one key. `maxOutputTokens` is the limit to send. */
-  parameters(request: ModelRequest, names: WireNames): object;
+  entries(request: ModelRequest, index: number, names: WireNames): Entry[];
+  /** The whole request. `maxOutputTokens` is the limit to send. */
+  parameters(request: ModelRequest, history: Entry[], names: WireNames): Params;
   /** Changes later parameters if that answers what a refusal `said`, and says whether it did. */
   adjust?(said: string): boolean;
   /** A response that was not streamed as the one event that says the same, if it is one. */

@@ -68,33 +68,33 @@ function finalError(error: unknown, { messages }: ModelRequest, { official }: Se
 }
 
 /** A model behind a streaming HTTP API, with bounded retries. */
-export function remoteModel<Event>(
+export function remoteModel<Params, Entry, Event>(
   settings: ModelSettings,
   server: Server,
-  dialect: Dialect<Event>,
+  dialect: Dialect<Params, Entry, Event>,
 ): Model {
   const adjustments = new Adjustments(dialect, settings.max_output_tokens);
   const author = authorOf(server);
   const retries = settings.max_retries ?? DEFAULT_RETRIES;
   const idleMs = idleSeconds(settings) * 1000;
   /** Each conversation's last body, by its first message. One that is being sent is not here. */
-  const bodies = new WeakMap<Message, RequestBody<Event>>();
+  const bodies = new WeakMap<Message, RequestBody<Params, Entry, Event>>();
   // Not awaited: the client loads while the run's Workers start. A failure shows at the first call.
   const connecting = dialect.connect();
   connecting.catch(() => {});
 
   async function send(request: ModelRequest, options: ModelCallOptions): Promise<ModelResponse> {
-    const channel = { server, dialect, idleMs, post: await connecting };
+    const channel = { server, dialect, idleMs, create: await connecting };
     const first = request.messages[0]!;
     const body = bodies.get(first) ?? new RequestBody(dialect);
     bodies.delete(first);
-    const { bytes, names } = body.encode(request);
+    const encoded = body.encode(request);
     try {
       const wire = await withRetries(
-        () => attempt(channel, bytes, request.maxOutputTokens, options),
+        () => attempt(channel, encoded, request.maxOutputTokens, options),
         { ...options, retries },
       );
-      return fromWire(wire, names, author);
+      return fromWire(wire, encoded.names, author);
     } finally {
       bodies.set(first, body);
     }

@@ -4,50 +4,70 @@ import { wireJson, type WireNames, wireNames } from "./wire.ts";
 
 const encoder = new TextEncoder();
 
+/** A request for the client. The bytes are valid until the next one is made. */
+export interface WireRequest<Params> {
+  params: Params;
+  /** The JSON of `params`. */
+  bytes: Uint8Array<ArrayBuffer>;
+  names: WireNames;
+}
+
 /**
- * Encodes requests into one buffer, keeping the bytes of the messages that a request shares with
- * the one before. A turn then costs what it added, where JSON.stringify would cost the whole run.
+ * Makes one conversation's requests, keeping what each shares with the one before, so that a turn
+ * costs what it added. The bytes go to the client as its `body` option: its own encoder would go
+ * over the whole run in each turn, and would send the lone surrogates that providers refuse.
  */
-export class RequestBody<Event> {
-  readonly #dialect: Dialect<Event>;
+export class RequestBody<Params, Entry, Event> {
+  readonly #dialect: Dialect<Params, Entry, Event>;
   #buffer = new Uint8Array(0);
-  /** Everything other than the messages that their encoding depends on. */
+  /** Everything other than the messages that their entries depend on. */
   #context = "";
   #names = wireNames([]);
-  /** The messages in the buffer, each with the offset at which it starts. */
-  #written: { message: Message; start: number }[] = [];
+  #history: Entry[] = [];
+  /** The messages so far, each with where it starts in the buffer and in the history. */
+  #written: { message: Message; byte: number; entry: number }[] = [];
 
-  constructor(dialect: Dialect<Event>) {
+  constructor(dialect: Dialect<Params, Entry, Event>) {
     this.#dialect = dialect;
   }
 
-  /** The bytes are valid until the next call. */
-  encode(request: ModelRequest): { bytes: Uint8Array<ArrayBuffer>; names: WireNames } {
+  encode(request: ModelRequest): WireRequest<Params> {
     const dialect = this.#dialect;
     const { messages } = request;
     const tools = request.tools.map(({ name }) => name);
-    const preamble = dialect.preamble?.(request).map((entry) => `${wireJson(entry)},`) ?? [];
-    const opening = `{"${dialect.historyKey}":[${preamble.join("")}`;
-    const context = `${opening}${JSON.stringify(tools)}${request.rewrittenBefore}`;
+    const preamble = dialect.preamble?.(request) ?? [];
+    const context = JSON.stringify([preamble, tools, request.rewrittenBefore]);
     if (context !== this.#context) {
       this.#context = context;
       this.#names = wireNames(tools);
       this.#written = [];
     }
 
-    const written = this.#written;
+    const [written, history, names] = [this.#written, this.#history, this.#names];
     let shared = 0;
     while (shared < written.length && written[shared]!.message === messages[shared]) shared++;
     // The last shared message is encoded again, because it may have a new neighbour.
     const from = Math.max(0, shared - 1);
-    let end = from ? written[from]!.start : this.#write(0, opening);
+    const kept = from ? written[from] : undefined;
+    history.length = kept?.entry ?? 0;
     written.length = from;
+    let end = kept?.byte ?? this.#append(this.#write(0, `{"${dialect.historyKey}":[`), preamble);
     for (let index = from; index < messages.length; index++) {
-      written.push({ message: messages[index]!, start: end });
-      end = this.#write(end, `${index ? "," : ""}${dialect.encode(request, index, this.#names)}`);
+      written.push({ message: messages[index]!, byte: end, entry: history.length });
+      end = this.#append(end, dialect.entries(request, index, names));
     }
-    end = this.#write(end, `],${wireJson(dialect.parameters(request, this.#names)).slice(1)}`);
-    return { bytes: this.#buffer.subarray(0, end), names: this.#names };
+    const params = dialect.parameters(request, history, names);
+    const rest = wireJson({ ...params, [dialect.historyKey]: undefined });
+    end = this.#write(end, `],${rest.slice(1)}`);
+    return { params, bytes: this.#buffer.subarray(0, end), names };
+  }
+
+  #append(at: number, entries: readonly Entry[]): number {
+    for (const entry of entries) {
+      at = this.#write(at, `${this.#history.length ? "," : ""}${wireJson(entry)}`);
+      this.#history.push(entry);
+    }
+    return at;
   }
 
   #write(at: number, text: string): number {

@@ -1,9 +1,10 @@
+import type { EmbeddingCreateParams } from "openai/resources/embeddings";
 import { CtxError, InputError } from "../../base/errors.ts";
 import { isObject, type Json, jsonIfValid } from "../../base/json.ts";
 import { isOutOfCredit } from "../../base/retry.ts";
 import { readSecret, redactor } from "../../base/secrets.ts";
-import { decodeText, oneLine, utf8 } from "../../base/text.ts";
-import { ServerError } from "../../clients/server_error.ts";
+import { decodeText, oneLine } from "../../base/text.ts";
+import { fromClient, ServerError } from "../../clients/server_error.ts";
 import type { Config } from "../../config/config_schema.ts";
 import { apiRoot, type Endpoint } from "../../config/providers.ts";
 import { type Answer, send, type Start } from "../http.ts";
@@ -11,6 +12,7 @@ import { type Answer, send, type Start } from "../http.ts";
 /** Turns texts into vectors of length 1, in the same order. */
 export type Embed = (texts: readonly string[], signal?: AbortSignal) => Promise<Float32Array[]>;
 
+const OLLAMA_PATH = "/api/embed";
 const TOO_LONG = /too (large|long|many tokens)|context (length|size|window)|maximum .*tokens/i;
 
 function textOf({ body }: Answer): string {
@@ -63,16 +65,23 @@ function unit(values: number[]): Float32Array {
   return new Float32Array(values.map((value) => value / length));
 }
 
-/** Posts with OpenAI's client, which is loaded only now. An HTTP error is a response like any other. */
-async function posterTo(url: string, path: string, keyEnv: string | undefined) {
+/**
+ * Asks with OpenAI's client, which is loaded only now. The response is taken raw, because the client
+ * would read one of any size. An HTTP error is a response like any other.
+ */
+async function askerAt(url: string, ollama: boolean, keyEnv: string | undefined) {
   const key = keyEnv && readSecret({ env: keyEnv }).trim();
-  const { connect } = await import("../../clients/openai.ts");
-  const post = connect({ url, key }, path);
-  return (body: string): Start => (signal) =>
-    post(utf8(body), signal).catch((thrown) => {
-      if (!(thrown instanceof ServerError)) throw thrown;
-      return Response.json({ error: thrown.body }, thrown.response);
+  const client = (await import("../../clients/openai.ts")).openAiClient({ url, key });
+  return (body: EmbeddingCreateParams): Start => (signal) => {
+    const asking = ollama
+      ? client.post(OLLAMA_PATH, { body, signal })
+      : client.embeddings.create({ ...body, encoding_format: "float" }, { signal });
+    return asking.asResponse().catch((thrown) => {
+      const error = fromClient(thrown);
+      if (!(error instanceof ServerError)) throw error;
+      return Response.json({ error: error.body }, error.response);
     });
+  };
 }
 
 /** The client of the server in `[embedding]`. `retries` overrides `max_retries`. */
@@ -82,23 +91,17 @@ export function embedder(
   retries = max_retries,
 ): Embed {
   const ollama = provider === "ollama";
-  const path = ollama ? "/api/embed" : "/embeddings";
+  const path = ollama ? OLLAMA_PATH : "/embeddings";
   const target = new URL(ollama ? endpoint.url : apiRoot(endpoint.url));
   target.pathname = target.pathname.replace(/(\/api\/embed)?\/*$/, "");
   const shown = target.origin + target.pathname.replace(/\/$/, "") + path;
-  let posting: ReturnType<typeof posterTo> | undefined;
+  let asker: ReturnType<typeof askerAt> | undefined;
   // Some servers refuse `dimensions`, so the others get it only once a vector has been too long.
   let dimensions = ollama || model?.startsWith("text-embedding-3") ? dims : undefined;
 
   async function vectorsOf(input: readonly string[], signal?: AbortSignal): Promise<number[][]> {
-    const post = await (posting ??= posterTo(target.href, path, endpoint.keyEnv));
-    const body = JSON.stringify({
-      model,
-      input,
-      dimensions,
-      encoding_format: ollama ? undefined : "float",
-    });
-    const answer = await send(shown, post(body), {
+    const ask = await (asker ??= askerAt(target.href, ollama, endpoint.keyEnv));
+    const answer = await send(shown, ask({ model: model!, input: [...input], dimensions }), {
       ...{ retries, signal, timeoutMs: timeout_secs * 1000, maxBytes: 400_000_000 },
       // llama.cpp answers 500 to an input that is too long.
       isFinal: (failed) =>
