@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import { sleep } from "../base/async.ts";
 import { CtxError } from "../base/errors.ts";
+import { writing } from "../base/file_writes.ts";
 import { sha256Hex } from "../base/hash.ts";
 import { isMissing } from "../base/paths.ts";
 import { utf8 } from "../base/text.ts";
@@ -14,7 +15,7 @@ import {
   isUnspellable,
   MAX_FILE_BYTES,
   modeOf,
-  readContent,
+  peekContent,
 } from "./content.ts";
 import type { Pack, Slot } from "./pack.ts";
 import { type Snapshot, stampOf } from "./snapshot.ts";
@@ -25,6 +26,9 @@ import type { Listing } from "./walk.ts";
 const baseSchema = z.array(z.tuple([z.string(), fileMode, z.int().check(z.gte(0)), z.string()]));
 
 export type Base = [path: string, mode: number, size: number, hash: string][];
+
+/** A file that is in the copy. */
+type Made = { stamp: string; hash: string; slot?: Slot };
 
 /** After this much, timers and signals get their turn. */
 const BATCH_BYTES = 8 << 20;
@@ -49,11 +53,11 @@ export function decodeBase(bytes: Uint8Array): Base {
 
 /** The base that these files of `root` would make. With `pack`, their bytes are added to it. */
 export function readBase(root: string, files: readonly string[], pack?: Pack): Base {
-  return files.flatMap((path): Base => {
+  const base = files.flatMap((path): Base => {
     try {
       const info = Deno.lstatSync(`${root}/${path}`);
       if (info.size > MAX_FILE_BYTES) return [[path, modeOf(info), info.size, ""]];
-      const { bytes, mode } = readContent(`${root}/${path}`, info);
+      const { bytes, mode } = peekContent(`${root}/${path}`, info);
       pack?.add(bytes);
       return [[path, mode, bytes.length, shortHash(bytes)]];
     } catch (error) {
@@ -62,6 +66,8 @@ export function readBase(root: string, files: readonly string[], pack?: Pack): B
       throw error;
     }
   });
+  pack?.flush();
+  return base;
 }
 
 /**
@@ -85,7 +91,7 @@ export async function copyBase(
     due = { offset: next, size: 0 };
   }
 
-  function keep([, , stamp, offset, hash]: Copied, { size }: Deno.FileInfo) {
+  function keep([, , stamp, offset, hash]: Copied, { size }: Deno.FileInfo): Made {
     if (!hash) return { stamp, hash };
     if (offset !== due.offset + due.size || due.size > BATCH_BYTES) flush(offset);
     const slot = { offset: pack.end + due.size, size };
@@ -93,15 +99,17 @@ export async function copyBase(
     return { stamp, hash, slot };
   }
 
-  function make(from: string, to: string, info: Deno.FileInfo) {
-    const content = info.size <= MAX_FILE_BYTES ? readContent(from, info) : undefined;
-    if (content) createContent(to, content);
-    else Deno.copyFileSync(from, to);
-    // So that a build takes the outputs in ignored folders for as fresh as they are.
-    if (!info.isSymlink) Deno.utimeSync(to, info.mtime!, info.mtime!);
+  function make(from: string, to: string, info: Deno.FileInfo): Made {
+    // The times stay, so that a build takes the outputs in ignored folders for as fresh as they are.
+    if (info.size > MAX_FILE_BYTES) {
+      Deno.copyFileSync(from, to);
+      Deno.utimeSync(to, info.mtime!, info.mtime!);
+      return { stamp: stampOf(Deno.lstatSync(to)), hash: "" };
+    }
+    const content = peekContent(from, info);
+    const stamp = stampOf(writing(to, () => createContent(to, content, info.mtime)));
     flush();
-    const [slot, hash] = content ? [pack.add(content.bytes), shortHash(content.bytes)] : [];
-    return { stamp: stampOf(Deno.lstatSync(to)), hash: hash ?? "", slot };
+    return { stamp, hash: shortHash(content.bytes), slot: pack.add(content.bytes) };
   }
 
   let work = 0;

@@ -1,6 +1,6 @@
 // What stands at one path of a tree, a file or a symlink, and how to read and place it.
 import { dirname } from "node:path";
-import { MIB } from "../base/files.ts";
+import { MIB, readInto, writeAll } from "../base/files.ts";
 import { isMissing } from "../base/paths.ts";
 import { utf8 } from "../base/text.ts";
 import { SYMLINK } from "../core/changes.ts";
@@ -33,6 +33,17 @@ export function readContent(path: string, info: Deno.FileInfo): Content {
   return { bytes, mode: modeOf(info) };
 }
 
+let scratch: Uint8Array | undefined;
+
+/** As {@link readContent} and quicker, but the next call writes over the bytes. */
+export function peekContent(path: string, info: Deno.FileInfo): Content {
+  scratch ??= new Uint8Array(MIB);
+  if (info.isSymlink || info.size >= scratch.length) return readContent(path, info);
+  using file = Deno.openSync(path);
+  const bytes = readInto(file, scratch);
+  return bytes.length === info.size ? { bytes, mode: modeOf(info) } : readContent(path, info);
+}
+
 /** Whether `error` came of a name or a link's target that is not UTF-8, which Deno cannot handle. */
 export function isUnspellable(path: string, error: unknown): boolean {
   return error instanceof Deno.errors.InvalidData || (isMissing(error) && path.includes("\ufffd"));
@@ -50,8 +61,25 @@ export function foldersOf(path: string): string[] {
   return parent === "." ? [] : [...foldersOf(parent), parent];
 }
 
-/** Makes a file or a symlink where there is none. It is not synced, so it is for a private copy. */
-export function createContent(path: string, { bytes, mode }: Content): void {
-  if (mode === SYMLINK) Deno.symlinkSync(new TextDecoder().decode(bytes), path);
-  else Deno.writeFileSync(path, bytes, { createNew: true, mode });
+/**
+ * Makes a file or a symlink where there is none, and describes it. A file gets the time `mtime`. It is
+ * not synced, so it is for a private copy.
+ */
+export function createContent(
+  path: string,
+  { bytes, mode }: Content,
+  mtime?: Date | null,
+): Deno.FileInfo {
+  if (mode === SYMLINK) {
+    Deno.symlinkSync(new TextDecoder().decode(bytes), path);
+    return Deno.lstatSync(path);
+  }
+  using file = Deno.openSync(path, { write: true, createNew: true, mode });
+  writeAll(file, bytes);
+  if (mtime) file.utimeSync(mtime, mtime);
+  const info = file.statSync();
+  if (modeOf(info) === mode || Deno.build.os === "windows") return info;
+  // The umask has taken some of it.
+  Deno.chmodSync(path, mode);
+  return file.statSync();
 }

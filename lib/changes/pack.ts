@@ -8,10 +8,15 @@ export interface Slot {
   size: number;
 }
 
+const BUFFER_BYTES = 1 << 18;
+
 /** The bytes of many files in one, which costs a fraction of making a file for each. */
 export class Pack implements Disposable {
   readonly #file: Deno.FsFile;
   #position = 0;
+  /** Small neighbours wait here, to be written in one go. */
+  readonly #buffer = new Uint8Array(BUFFER_BYTES);
+  readonly #waiting: Slot = { offset: 0, size: 0 };
   /** Holds what is added after {@link seal}. */
   #rest: Pack | undefined;
 
@@ -30,11 +35,13 @@ export class Pack implements Disposable {
 
   /** How many bytes its file has. */
   get length(): number {
+    this.flush();
     return this.#file.statSync().size;
   }
 
   /** From now on its file grows no more, so that others can share it. What is added is not kept. */
   seal(): void {
+    this.flush();
     this.#rest = Pack.temporary(dirname(this.path));
   }
 
@@ -48,7 +55,7 @@ export class Pack implements Disposable {
 
   /** Adds a part of `other` just as it is stored there. */
   append(other: Pack, { offset, size }: Slot): void {
-    const buffer = new Uint8Array(Math.min(size, 1 << 18));
+    const buffer = new Uint8Array(Math.min(size, BUFFER_BYTES));
     for (let at = 0; at < size; at += buffer.length) {
       const part = other.#fill(buffer.subarray(0, size - at), offset + at);
       this.#write(part, this.end);
@@ -60,7 +67,24 @@ export class Pack implements Disposable {
     this.#write(bytes, offset);
   }
 
+  /** Hands all that was added to the system. Disposing of the pack does not. */
+  flush(): void {
+    const { offset, size } = this.#waiting;
+    if (size) this.#put(this.#buffer.subarray(0, size), offset);
+    this.#waiting.size = 0;
+  }
+
   #write(bytes: Uint8Array, offset: number): void {
+    const waiting = this.#waiting;
+    const isNext = offset === waiting.offset + waiting.size;
+    if (!isNext || waiting.size + bytes.length > BUFFER_BYTES) this.flush();
+    if (bytes.length >= BUFFER_BYTES) return this.#put(bytes, offset);
+    if (!waiting.size) waiting.offset = offset;
+    this.#buffer.set(bytes, waiting.size);
+    waiting.size += bytes.length;
+  }
+
+  #put(bytes: Uint8Array, offset: number): void {
     this.#seek(offset);
     writing(this.path, () => writeAll(this.#file, bytes));
     this.#position = offset + bytes.length;
@@ -75,6 +99,7 @@ export class Pack implements Disposable {
   }
 
   #fill(bytes: Uint8Array, offset: number): Uint8Array {
+    this.flush();
     this.#seek(offset);
     const size = bytes.length;
     let at = 0;
@@ -90,6 +115,7 @@ export class Pack implements Disposable {
   }
 
   sync(): void {
+    this.flush();
     writing(this.path, () => this.#file.syncSync());
   }
 

@@ -65,6 +65,7 @@ export async function rebuild(
     if (!latest.has(row[0])) recover(row, offset);
     if (row[3]) offset += row[2];
   }
+  pack.flush();
   if (lacking.length) throw baseChanged(lacking);
 
   for (const { path, after, after_mode: mode = 0o644 } of latest.values()) {

@@ -13,6 +13,7 @@ import {
   isUnspellable,
   MAX_FILE_BYTES,
   modeOf,
+  peekContent,
   readContent,
 } from "./content.ts";
 import type { Pack, Slot } from "./pack.ts";
@@ -104,7 +105,7 @@ export class Snapshot {
 
   /** Takes differences into the snapshot, without saying what they were. */
   absorb(differences: readonly Difference[]): void {
-    for (const difference of differences) this.#take(difference);
+    for (const difference of differences) this.#take(difference, peekContent);
   }
 
   /** Takes differences that have no {@link excessOf} into the snapshot, and gives them as edits. */
@@ -113,7 +114,7 @@ export class Snapshot {
       content && { ...content, hash: await digest(content.bytes) };
     return Promise.all(differences.map(async (difference) => {
       const { path, was } = difference;
-      const [before, after] = [was && this.contentOf(was), this.#take(difference)];
+      const [before, after] = [was && this.contentOf(was), this.#take(difference, readContent)];
       return { path, before: await hashed(before), after: await hashed(after) };
     })).then((edits) => edits.filter(({ before, after }) => before || after));
   }
@@ -151,10 +152,10 @@ export class Snapshot {
     return this.walker.list();
   }
 
-  #read(path: string, info: Deno.FileInfo): Content {
+  #read(path: string, info: Deno.FileInfo, read = peekContent): Content {
     const isClosed = this.isPrivate && info.isFile && !(modeOf(info) & 0o400);
     if (isClosed) Deno.chmodSync(this.#place(path), modeOf(info) | 0o400);
-    return readContent(this.#place(path), info);
+    return read(this.#place(path), info);
   }
 
   #stampIfSettled(info: Deno.FileInfo): string | undefined {
@@ -171,11 +172,11 @@ export class Snapshot {
     return true;
   }
 
-  #take({ path, now }: Difference): Content | undefined {
+  #take({ path, now }: Difference, read: typeof readContent): Content | undefined {
     this.entries.delete(path);
     if (!now) return;
     try {
-      const content = now.size > MAX_FILE_BYTES ? undefined : this.#read(path, now);
+      const content = now.size > MAX_FILE_BYTES ? undefined : this.#read(path, now, read);
       const slot = content && this.pack.add(content.bytes);
       this.entries.set(path, { mode: modeOf(now), slot, stamp: this.#stampIfSettled(now) });
       return content;
