@@ -261,13 +261,14 @@ Deno.test("a run too large to keep in memory arrives exactly, is extended, and l
   await b.import(first);
   await a.resume(run, ["--approve", "mark"]);
   const whole = Deno.readTextFileSync(await a.export(run));
-  b.write({ "in.json": whole.replace(/(quoted)(?![^]*quoted)/, "Quoted") });
+  const last = whole.lastIndexOf("quoted");
+  b.write({ "in.json": `${whole.slice(0, last)}Q${whole.slice(last + 1)}` });
   assert.match((await b.import("in.json", REFUSED)).error.message, /checksum/);
   b.write({ "in.json": whole });
   assert.equal((await b.import("in.json")).outcome, "extended");
   assert.ok(Deno.readTextFileSync(await b.export(run)) === whole);
   assert.deepEqual(
-    Object.keys(snapshot(b.env.CTX_STATE_DIR)).filter((it) => /\.tmp$/.test(it)),
+    Object.keys(snapshot(b.stateDir)).filter((it) => /\.tmp$/.test(it)),
     [],
   );
 });
