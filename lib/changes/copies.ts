@@ -2,10 +2,11 @@
 import { join } from "node:path";
 import { CtxError } from "../base/errors.ts";
 import type { Awaitable } from "../base/async.ts";
+import { MIB } from "../base/files.ts";
 import type { SecretForm } from "../base/secrets.ts";
 import { runsDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
-import { unseal } from "../journal/blobs.ts";
+import { holdsSecret, unseal } from "../journal/blobs.ts";
 import { entriesOf, lstat, removeTree } from "../sandbox/os/tree.ts";
 import type { ReadBlob } from "./rebuild.ts";
 
@@ -45,6 +46,36 @@ export function removeCopy(workspace: Workspace, rootId: string): void {
     // It is gone, or a program has closed one of its folders.
     removeTree(folder);
   }
+}
+
+export const BACKUP_FOLDER = "backup";
+
+/** A larger file is taken for data or a build's output, and is not searched. */
+const SEARCHED_SIZE = 16 * MIB;
+
+/** Deletes each file that holds a secret, at or under `path`. It follows no symlink. */
+export function dropSecrets(path: string, secrets: readonly SecretForm[]): void {
+  const info = secrets.length ? lstat(path) : undefined;
+  if (info?.isDirectory) {
+    for (const { name } of entriesOf(path)) dropSecrets(join(path, name), secrets);
+  }
+  if (!info?.isFile || info.size > SEARCHED_SIZE) return;
+  try {
+    if (holdsSecret(Deno.readFileSync(path), secrets)) Deno.removeSync(path);
+  } catch {
+    // A program has closed it or its folder. It goes when the run is pruned.
+  }
+}
+
+/** `PrivateCopy.retire` for a tree that ended while no process had its copy open. */
+export function retireCopy(
+  workspace: Workspace,
+  rootId: string,
+  secrets: readonly SecretForm[],
+): void {
+  const folder = copyFolder(workspace, rootId);
+  removeTree(join(folder, BACKUP_FOLDER));
+  dropSecrets(join(folder, "tree"), secrets);
 }
 
 /** A blob as it is stored, with its secrets cut out. */

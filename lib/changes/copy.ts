@@ -2,7 +2,7 @@
 // make it again. Its folder holds `tree`, the base's pack, and a note of the last call that started.
 import { join } from "node:path";
 import { sleep } from "../base/async.ts";
-import { lstatIfPresent, MIB } from "../base/files.ts";
+import { lstatIfPresent } from "../base/files.ts";
 import { digest, fingerprint } from "../base/hash.ts";
 import { isMissing, realPath } from "../base/paths.ts";
 import type { SecretForm } from "../base/secrets.ts";
@@ -16,6 +16,7 @@ import type { Fence } from "../tools/files/fence.ts";
 import { backUp } from "./backup.ts";
 import { type Base, copyBase, encodeBase, readBase } from "./base.ts";
 import { foldersOf } from "./content.ts";
+import { BACKUP_FOLDER, dropSecrets } from "./copies.ts";
 import { Ignored } from "./ignored.ts";
 import { MaskedPack, maskKey } from "./masked_pack.ts";
 import { packedSize, type ReadBlob, rebuild } from "./rebuild.ts";
@@ -100,11 +101,13 @@ export class PrivateCopy implements Disposable {
   readonly #folder: string;
   readonly #place: Place;
   readonly #pack: MaskedPack;
+  readonly #secrets: readonly SecretForm[];
 
   private constructor(site: CopySite, place: Place, real: Listing, end = 0) {
     makePrivateDir(join(site.folder, "tree", place.prefix));
     this.#folder = realPath(site.folder);
     this.#place = place;
+    this.#secrets = site.secrets;
     const root = join(this.#folder, "tree", place.prefix, ".");
     const walker = new Walker(site.workspace, { ...real, root });
     this.stage = { copy: root, ignored: real.ignored, repositories: real.repositories };
@@ -175,7 +178,7 @@ export class PrivateCopy implements Disposable {
   }
 
   get #backup(): string {
-    return join(this.#folder, "backup");
+    return join(this.#folder, BACKUP_FOLDER);
   }
 
   /** Brings the backup of the ignored files up to date. Gives false if they are too large for it. */
@@ -217,17 +220,12 @@ export class PrivateCopy implements Disposable {
   retire(): void {
     removeTree(this.#backup);
     const { copy, ignored } = this.stage;
-    const drop = (path: string, holdsSecret: (place: string, size: number) => boolean) => {
-      const info = isClear(copy, path) ? lstatIfPresent(join(copy, path)) : undefined;
-      if (info?.isFile && holdsSecret(join(copy, path), info.size)) {
-        Deno.removeSync(join(copy, path));
-      }
-    };
     for (const [path, { slot }] of this.snapshot.entries) {
-      if (slot && this.#pack.holdsSecret(slot)) drop(path, () => true);
+      if (!slot || !this.#pack.holdsSecret(slot) || !isClear(copy, path)) continue;
+      if (lstatIfPresent(join(copy, path))?.isFile) Deno.removeSync(join(copy, path));
     }
     for (const path of ignored) {
-      drop(path, (place, size) => size < MIB && this.#pack.holdsSecret(Deno.readFileSync(place)));
+      if (isClear(copy, path)) dropSecrets(join(copy, path), this.#secrets);
     }
   }
 

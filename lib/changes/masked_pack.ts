@@ -39,11 +39,10 @@ export class MaskedPack extends Pack {
     this.#show = this.#hide.map(([secret, mask]) => [mask, secret] as const).reverse();
   }
 
-  holdsSecret(file: Slot | Uint8Array): boolean {
-    if (file instanceof Uint8Array) return swapped(file, this.#hide) !== file;
-    return file.offset < this.end
-      ? this.#masked.has(file.offset)
-      : this.holdsSecret(this.read(file));
+  holdsSecret(slot: Slot): boolean {
+    if (slot.offset < this.end) return this.#masked.has(slot.offset);
+    const bytes = this.read(slot);
+    return swapped(bytes, this.#hide) !== bytes;
   }
 
   override write(slot: Slot, bytes: Uint8Array): void {

@@ -1,7 +1,9 @@
 // What an operator does to a run from outside it: approve, deny, reconcile and cancel.
 import { type Awaitable, sleep } from "../base/async.ts";
 import { CtxError, InputError } from "../base/errors.ts";
-import { workspaceRedactor } from "../config/configured_secrets.ts";
+import { secretForms } from "../base/secrets.ts";
+import { retireCopy } from "../changes/copies.ts";
+import { configuredSecrets, workspaceRedactor } from "../config/configured_secrets.ts";
 import { journalServer } from "../config/journal_url.ts";
 import { runsDir } from "../config/state_dir.ts";
 import type { Workspace } from "../config/workspace.ts";
@@ -158,7 +160,12 @@ export async function cancelRun(
     // An owner that died on another machine is gone only when its lease ends.
     const patience = CANCEL_WAIT_MS + (journalUrl ? journalServer(journalUrl).leaseMs : 0);
     for (const deadline = Date.now() + patience; Date.now() < deadline;) {
-      await using taken = await takeOver(journal, rootId);
+      // A living owner ends the tree itself, and then retires its copy.
+      let endedHere = false;
+      await using taken = await takeOver(journal, rootId, () => endedHere = true);
+      if (endedHere && taken?.root.start.staged) {
+        retireCopy(workspace, rootId, secretForms(configuredSecrets(workspace)));
+      }
       if (taken) return recordOf(taken.root);
       await sleep(50, signal);
     }

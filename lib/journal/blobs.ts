@@ -54,6 +54,10 @@ function secretsIn(bytes: Uint8Array, secrets: readonly SecretForm[]) {
   return found;
 }
 
+export function holdsSecret(bytes: Uint8Array, secrets: readonly SecretForm[]): boolean {
+  return secretsIn(bytes, secrets).length > 0;
+}
+
 /** `bytes` as they are stored. */
 export function seal(bytes: Uint8Array, secrets: readonly SecretForm[]): Uint8Array {
   const found = secretsIn(bytes, secrets);

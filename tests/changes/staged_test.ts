@@ -388,6 +388,26 @@ Deno.test("what git ignored stays closed to a staged run that changes the rules"
   assert.doesNotMatch(found, /password/);
 });
 
+Deno.test("the copy of a paused run holds no secret once that is cancelled", async () => {
+  const secret = "s3cr3t-value-0123456789";
+  const turns = [patch("app.ini", "= 1", "= 2"), read("conf/local.yml"), outside("true")];
+  const files = { "app.ini": `${secret} = 1`, "src/old.ini": secret, "conf/local.yml": secret };
+  using p = fixer([...turns, outside("cat app.ini src/old.ini conf/local.yml > all")], {
+    ...files,
+    ".gitignore": "conf/",
+  }, { config: { server: { token_env: "TOKEN" } } });
+  p.env.TOKEN = secret;
+  const isStored = () => Object.values(snapshot(p.stateDir)).join().includes(secret);
+  const { id } = await p.stage([], { code: 3 });
+  assert.ok(isStored());
+  await p.ok(["agent", "cancel", id]);
+  assert.ok(!isStored());
+  const second = await p.json(["agent", "continue", id, "more", ...OUTSIDE]);
+  assert.ok(!isStored());
+  await p.apply(second);
+  assert.equal(p.read("all"), `${secret} = 2${secret}${secret}`);
+});
+
 Deno.test("an ended run's copy holds no secret, and a follow-up has the files whole", async () => {
   const secret = "s3cr3t-value-0123456789";
   const turns = [patch("app.ini", "= 1", "= 2"), read("local.yml"), "one"];
