@@ -101,13 +101,11 @@ export class PrivateCopy implements Disposable {
   readonly #folder: string;
   readonly #place: Place;
   readonly #pack: MaskedPack;
-  readonly #secrets: readonly SecretForm[];
 
   private constructor(site: CopySite, place: Place, real: Listing, end = 0) {
     makePrivateDir(join(site.folder, "tree", place.prefix));
     this.#folder = realPath(site.folder);
     this.#place = place;
-    this.#secrets = site.secrets;
     const root = join(this.#folder, "tree", place.prefix, ".");
     const walker = new Walker(site.workspace, { ...real, root });
     this.stage = { copy: root, ignored: real.ignored, repositories: real.repositories };
@@ -225,7 +223,7 @@ export class PrivateCopy implements Disposable {
       if (lstatIfPresent(join(copy, path))?.isFile) Deno.removeSync(join(copy, path));
     }
     for (const path of ignored) {
-      if (isClear(copy, path)) dropSecrets(join(copy, path), this.#secrets);
+      if (isClear(copy, path)) dropSecrets(join(copy, path), this.#pack.secrets);
     }
   }
 

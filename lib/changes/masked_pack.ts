@@ -3,7 +3,7 @@
 import { latin1fromString, latin1toString } from "@exodus/bytes/single-byte.js";
 import { fingerprint, sha256Hex } from "../base/hash.ts";
 import type { SecretForm } from "../base/secrets.ts";
-import { spellingsOf } from "../journal/blobs.ts";
+import { holdsSecret, spellingsOf } from "../journal/blobs.ts";
 import { Pack, type Slot } from "./pack.ts";
 
 type Swap = readonly [from: string, to: string];
@@ -29,7 +29,7 @@ export class MaskedPack extends Pack {
   /** Where the files lie that were seen to hold a secret. */
   readonly #masked = new Set<number>();
 
-  constructor(path: string, end: number, secrets: readonly SecretForm[]) {
+  constructor(path: string, end: number, readonly secrets: readonly SecretForm[]) {
     super(path, end);
     this.key = maskKey(secrets);
     this.#hide = [...spellingsOf(secrets).values()].flat().map((secret) => {
@@ -41,8 +41,7 @@ export class MaskedPack extends Pack {
 
   holdsSecret(slot: Slot): boolean {
     if (slot.offset < this.end) return this.#masked.has(slot.offset);
-    const bytes = this.read(slot);
-    return swapped(bytes, this.#hide) !== bytes;
+    return holdsSecret(this.read(slot), this.secrets);
   }
 
   override write(slot: Slot, bytes: Uint8Array): void {
